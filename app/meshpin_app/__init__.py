@@ -1,0 +1,1 @@
+"""The Meshpin window."""

@@ -1,0 +1,1 @@
+"""One module for each outside format. They know nothing of projects."""

@@ -1,0 +1,168 @@
+"""BOP data sets: models, and scenes of photos with cameras and poses."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from meshpin.errors import MeshpinError, naming
+from meshpin.files import write_atomically
+from meshpin.formats.json_file import read_json, write_json
+from meshpin.formats.mesh import ply_bytes
+from meshpin.formats.photo import PHOTO_SUFFIXES
+from meshpin.geometry import Box, Mesh, Pose
+from meshpin.geometry.symmetry import Symmetries, SymmetryAxis
+
+NO_SYMMETRIES = Symmetries()
+
+
+@dataclass(frozen=True)
+class Visibility:
+    """An entry of `scene_gt_info.json`. Boxes are four -1s when nothing shows."""
+
+    bbox_obj: Box
+    bbox_visib: Box
+    px_count_all: int
+    px_count_valid: int
+    px_count_visib: int
+    visib_fract: float
+
+
+@dataclass(frozen=True)
+class BopInstance:
+    object_id: int
+    camera_from_model: Pose
+    visibility: Visibility | None = None  # written, never read
+
+
+@dataclass(frozen=True, eq=False)
+class BopImage:
+    split: str  # the folder's name, such as `test` or `train_pbr`
+    scene_id: int
+    image_id: int
+    path: Path
+    intrinsics: np.ndarray | None  # 3 x 3
+    instances: tuple[BopInstance, ...] | None  # None where the set has no poses for this photo
+
+
+@dataclass(frozen=True)
+class BopModel:
+    object_id: int
+    path: Path
+    symmetries: Symmetries
+    in_millimetres: bool
+
+
+class _ModelInfo(msgspec.Struct):
+    symmetries_discrete: list[list[float]] = []
+    symmetries_continuous: tuple[SymmetryAxis, ...] = ()
+    unit: str = "mm"  # ours: "unknown" marks a model that could not be converted
+
+
+class _SceneCamera(msgspec.Struct):
+    cam_K: list[float]
+
+
+class _ScenePose(msgspec.Struct):
+    obj_id: int
+    cam_R_m2c: list[float]
+    cam_t_m2c: list[float]
+
+
+def read_models(root: Path) -> list[BopModel]:
+    info_path = root / "models" / "models_info.json"
+    infos = read_json(info_path, dict[int, _ModelInfo]) if info_path.exists() else {}
+    models = []
+    for path in sorted((root / "models").glob("obj_*.ply")):
+        with naming(path, "has no valid object id or symmetries"):
+            object_id = int(path.stem.removeprefix("obj_"))
+            info = infos.get(object_id, _ModelInfo())
+            discrete = tuple(Pose(m[:3, :3], m[:3, 3]) for m in np.reshape(info.symmetries_discrete, (-1, 4, 4)))
+        models.append(BopModel(object_id, path, Symmetries(discrete, info.symmetries_continuous), info.unit == "mm"))
+    return models
+
+
+def read_images(root: Path, *, poses: bool = True, cameras: bool = True) -> list[BopImage]:
+    """Every photo of every split. The tables that are not asked for are not opened."""
+    scenes = sorted({path.parent for name in ("rgb", "gray") for path in root.glob(f"*/*/{name}")})
+    scenes = [scene for scene in scenes if scene.name.isdecimal()]
+    if not scenes:
+        raise MeshpinError(f"{root}: not the root of a BOP data set (it has no <split>/<scene>/rgb folder)")
+    return [image for scene in scenes for image in _read_scene(scene, poses, cameras)]
+
+
+def _read_scene(scene: Path, poses: bool, cameras: bool) -> Iterator[BopImage]:
+    camera_path, pose_path = scene / "scene_camera.json", scene / "scene_gt.json"
+    intrinsics, instances = {}, {}
+    if cameras and camera_path.exists():
+        with naming(camera_path, "cannot be read"):
+            table = read_json(camera_path, dict[int, _SceneCamera])
+            intrinsics = {image: np.reshape(row.cam_K, (3, 3)) for image, row in table.items()}
+    if poses and pose_path.exists():
+        with naming(pose_path, "cannot be read"):
+            for image, rows in read_json(pose_path, dict[int, list[_ScenePose]]).items():
+                instances[image] = tuple(
+                    BopInstance(row.obj_id, Pose(np.array(row.cam_R_m2c), np.array(row.cam_t_m2c))) for row in rows
+                )
+    for path in sorted((scene / "rgb" if (scene / "rgb").is_dir() else scene / "gray").iterdir()):
+        if path.suffix.lower() in PHOTO_SUFFIXES and path.stem.isdecimal():
+            image = int(path.stem)
+            yield BopImage(scene.parent.name, int(scene.name), image, path, intrinsics.get(image), instances.get(image))
+
+
+def image_path(root: Path, split: str, scene_id: int, image_id: int, suffix: str) -> Path:
+    """Where a photo belongs in a data set."""
+    return root / split / f"{scene_id:06d}" / "rgb" / f"{image_id:06d}{suffix}"
+
+
+def write_model(
+    root: Path, object_id: int, mesh: Mesh, millimetres: float | None, symmetries: Symmetries = NO_SYMMETRIES
+) -> dict[str, Any]:
+    """Write a mesh whose unit is `millimetres` long (None: unknown). Returns its entry for `write_models_info`."""
+    scale = millimetres or 1.0
+    path = root / "models" / f"obj_{object_id:06d}.ply"
+    with naming(path, "cannot be written"):
+        write_atomically(path, ply_bytes(mesh, scale))
+    info: dict[str, Any] = {"diameter": mesh.diameter * scale}
+    info |= {f"min_{axis}": value for axis, value in zip("xyz", mesh.vertices.min(0) * scale, strict=True)}
+    info |= {f"size_{axis}": value for axis, value in zip("xyz", np.ptp(mesh.vertices, axis=0) * scale, strict=True)}
+    if symmetries.discrete:
+        info["symmetries_discrete"] = [
+            Pose(s.rotation, s.translation * scale).matrix.ravel() for s in symmetries.discrete
+        ]
+    if symmetries.continuous:
+        info["symmetries_continuous"] = [
+            {"axis": s.axis, "offset": np.multiply(s.offset, scale)} for s in symmetries.continuous
+        ]
+    if millimetres is None:
+        info["unit"] = "unknown"
+    return info
+
+
+def write_models_info(root: Path, infos: dict[int, dict[str, Any]]) -> None:
+    write_json(root / "models" / "models_info.json", dict(sorted(infos.items())))
+
+
+def write_scene_tables(images: Iterable[BopImage]) -> None:
+    """Write the cameras, poses and any visibilities of photos that lie at their `image_path`."""
+    tables: dict[Path, dict[int, object]] = defaultdict(dict)
+    for image in sorted(images, key=lambda image: image.image_id):
+        scene, instances = image.path.parent.parent, image.instances or ()
+        if image.intrinsics is not None:
+            tables[scene / "scene_camera.json"][image.image_id] = {"cam_K": image.intrinsics.ravel()}
+        tables[scene / "scene_gt.json"][image.image_id] = [
+            {
+                "obj_id": instance.object_id,
+                "cam_R_m2c": instance.camera_from_model.rotation.ravel(),
+                "cam_t_m2c": instance.camera_from_model.translation,
+            }
+            for instance in instances
+        ]
+        if instances and all(instance.visibility for instance in instances):
+            tables[scene / "scene_gt_info.json"][image.image_id] = [instance.visibility for instance in instances]
+    for path, table in tables.items():
+        write_json(path, table)

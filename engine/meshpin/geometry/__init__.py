@@ -1,0 +1,9 @@
+"""Poses, cameras, boxes and meshes. Axes are OpenCV's; integer coordinates are pixel centres."""
+
+from meshpin.geometry.box import Box
+from meshpin.geometry.camera import Camera, FocalSource
+from meshpin.geometry.mesh import Mesh
+from meshpin.geometry.pose import Pose
+from meshpin.geometry.views import UpAxis, ViewRange
+
+__all__ = ["Box", "Camera", "FocalSource", "Mesh", "Pose", "UpAxis", "ViewRange"]

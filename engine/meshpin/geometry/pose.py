@@ -1,0 +1,74 @@
+"""Rigid transforms."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+ROTATION_TOLERANCE = 0.05  # published rotations can be 0.01 from orthonormal
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """A rigid transform, usually `camera_from_model`: x_camera = rotation @ x_model + translation."""
+
+    rotation: np.ndarray
+    translation: np.ndarray
+
+    def __post_init__(self) -> None:
+        rotation = np.array(self.rotation, float).reshape(3, 3)
+        translation = np.array(self.translation, float).reshape(3)
+        if not (np.isfinite(rotation).all() and np.isfinite(translation).all()):
+            raise ValueError("a pose holds a number that is not finite")
+        if np.abs(rotation @ rotation.T - np.eye(3)).max() > ROTATION_TOLERANCE or np.linalg.det(rotation) < 0:
+            raise ValueError("a pose's matrix is not a rotation")
+        object.__setattr__(self, "rotation", rotation)
+        object.__setattr__(self, "translation", translation)
+
+    @classmethod
+    def placing(cls, point: np.ndarray, position: np.ndarray, rotation: np.ndarray) -> Self:
+        """The pose with this rotation that takes the model's `point` to `position`."""
+        return cls(rotation, position - rotation @ point)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pose) and np.array_equal(self.matrix, other.matrix)
+
+    def __matmul__(self, other: "Pose") -> "Pose":
+        return Pose(self.rotation @ other.rotation, self.apply(other.translation))
+
+    @property
+    def matrix(self) -> np.ndarray:
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = self.rotation, self.translation
+        return matrix
+
+    def inverse(self) -> "Pose":
+        return Pose(self.rotation.T, -self.rotation.T @ self.translation)
+
+    def apply(self, points: ArrayLike) -> np.ndarray:
+        """Transform (..., 3) points."""
+        return np.asarray(points) @ self.rotation.T + self.translation
+
+    def turned(self, rotation_vector: ArrayLike, pivot: np.ndarray) -> "Pose":
+        """Turn by a rotation vector in camera axes (radians), keeping the model point `pivot` in place."""
+        return Pose.placing(pivot, self.apply(pivot), rotation_from_vector(rotation_vector) @ self.rotation)
+
+
+def rotation_from_vector(rotation_vector: ArrayLike) -> np.ndarray:
+    """(..., 3) axes times angles in radians, as (..., 3, 3) matrices."""
+    return Rotation.from_rotvec(np.array(rotation_vector, float)).as_matrix()
+
+
+def rotation_towards(rays: np.ndarray) -> np.ndarray:
+    """The least rotations (..., 3, 3) that take the optical axis to `rays` (..., 3): `camera_from_aimed`."""
+    x, y, z = np.moveaxis(rays / np.linalg.norm(rays, axis=-1, keepdims=True), -1, 0)
+    k = 1 / (1 + z)
+    entries = [1 - k * x * x, -k * x * y, x, -k * x * y, 1 - k * y * y, y, -x, -y, z]
+    return np.stack(entries, -1).reshape(*rays.shape, 3)
+
+
+def angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The angles in degrees between rotation matrices, broadcast over leading axes."""
+    return np.degrees(np.arccos(np.clip(((a * b).sum((-2, -1)) - 1) / 2, -1, 1)))

@@ -1,0 +1,1 @@
+"""Data only: background statistics and the demo."""
