@@ -14,7 +14,7 @@ from meshpin.files import write_atomically
 from meshpin.formats.json_file import read_json, write_json
 from meshpin.formats.mesh import ply_bytes
 from meshpin.formats.photo import PHOTO_SUFFIXES
-from meshpin.geometry import Box, Mesh, Pose
+from meshpin.geometry import Box, FocalSource, Mesh, Pose
 from meshpin.geometry.symmetry import Symmetries, SymmetryAxis
 
 NO_SYMMETRIES = Symmetries()
@@ -47,6 +47,7 @@ class BopImage:
     path: Path
     intrinsics: np.ndarray | None  # 3 x 3
     instances: tuple[BopInstance, ...] | None  # None where the set has no poses for this photo
+    focal_source: FocalSource = "calibrated"
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,19 @@ class BopModel:
     path: Path
     symmetries: Symmetries
     in_millimetres: bool
+    name: str
 
 
 class _ModelInfo(msgspec.Struct):
     symmetries_discrete: list[list[float]] = []
     symmetries_continuous: tuple[SymmetryAxis, ...] = ()
     unit: str = "mm"  # ours: "unknown" marks a model that could not be converted
+    name: str = ""  # ours
 
 
 class _SceneCamera(msgspec.Struct):
     cam_K: list[float]
+    focal_source: FocalSource = "calibrated"  # ours, written where it is not
 
 
 class _ScenePose(msgspec.Struct):
@@ -82,7 +86,8 @@ def read_models(root: Path) -> list[BopModel]:
             object_id = int(path.stem.removeprefix("obj_"))
             info = infos.get(object_id, _ModelInfo())
             discrete = tuple(Pose(m[:3, :3], m[:3, 3]) for m in np.reshape(info.symmetries_discrete, (-1, 4, 4)))
-        models.append(BopModel(object_id, path, Symmetries(discrete, info.symmetries_continuous), info.unit == "mm"))
+        symmetries = Symmetries(discrete, info.symmetries_continuous)
+        models.append(BopModel(object_id, path, symmetries, info.unit == "mm", info.name))
     return models
 
 
@@ -97,11 +102,12 @@ def read_images(root: Path, *, poses: bool = True, cameras: bool = True) -> list
 
 def _read_scene(scene: Path, poses: bool, cameras: bool) -> Iterator[BopImage]:
     camera_path, pose_path = scene / "scene_camera.json", scene / "scene_gt.json"
-    intrinsics, instances = {}, {}
+    intrinsics, sources, instances = {}, {}, {}
     if cameras and camera_path.exists():
         with naming(camera_path, "cannot be read"):
             table = read_json(camera_path, dict[int, _SceneCamera])
             intrinsics = {image: np.reshape(row.cam_K, (3, 3)) for image, row in table.items()}
+            sources = {image: row.focal_source for image, row in table.items()}
     if poses and pose_path.exists():
         with naming(pose_path, "cannot be read"):
             for image, rows in read_json(pose_path, dict[int, list[_ScenePose]]).items():
@@ -111,7 +117,8 @@ def _read_scene(scene: Path, poses: bool, cameras: bool) -> Iterator[BopImage]:
     for path in sorted((scene / "rgb" if (scene / "rgb").is_dir() else scene / "gray").iterdir()):
         if path.suffix.lower() in PHOTO_SUFFIXES and path.stem.isdecimal():
             image = int(path.stem)
-            yield BopImage(scene.parent.name, int(scene.name), image, path, intrinsics.get(image), instances.get(image))
+            key, source = (scene.parent.name, int(scene.name), image), sources.get(image, "calibrated")
+            yield BopImage(*key, path, intrinsics.get(image), instances.get(image), source)
 
 
 def image_path(root: Path, split: str, scene_id: int, image_id: int, suffix: str) -> Path:
@@ -153,7 +160,8 @@ def write_scene_tables(images: Iterable[BopImage]) -> None:
     for image in sorted(images, key=lambda image: image.image_id):
         scene, instances = image.path.parent.parent, image.instances or ()
         if image.intrinsics is not None:
-            tables[scene / "scene_camera.json"][image.image_id] = {"cam_K": image.intrinsics.ravel()}
+            unmeasured = {} if image.focal_source == "calibrated" else {"focal_source": image.focal_source}
+            tables[scene / "scene_camera.json"][image.image_id] = {"cam_K": image.intrinsics.ravel(), **unmeasured}
         tables[scene / "scene_gt.json"][image.image_id] = [
             {
                 "obj_id": instance.object_id,

@@ -1,0 +1,10 @@
+"""The one place that knows NumPy from CuPy.
+
+Array code asks `device_of(array).xp` for its functions. Loops over pixels and faces are written once, for one
+element, and run with `launch`.
+"""
+
+from meshpin.compute.device import CPU, Array, Device, device_of, to_host
+from meshpin.compute.kernels import elementwise, keep_max, launch
+
+__all__ = ["CPU", "Array", "Device", "device_of", "elementwise", "keep_max", "launch", "to_host"]

@@ -1,0 +1,62 @@
+"""What the engine is asked, and what it reports as it works. All of it is plain data that can cross processes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from meshpin.geometry import Box, Proposal
+
+DeviceName = Literal["auto", "cpu", "cuda"]
+DetectMethod = Literal["auto", "nzwho"]
+RefineMethod = Literal["auto", "mcmc"]
+
+
+@dataclass(frozen=True)
+class Search:
+    """Look for a model in a box, or in the whole photo."""
+
+    model: str
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class DetectOptions:
+    method: DetectMethod = "auto"
+    top: int = 5  # proposals kept for each search
+    refine: bool = True
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class RefineOptions:
+    method: RefineMethod = "auto"
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Progress:
+    text: str
+    fraction: float  # of the whole job
+
+
+@dataclass(frozen=True)
+class Found:
+    """All the job's proposals so far. It supersedes the last `Found`, and a finished job ends with one.
+
+    From a detection they come search by search, best first in each; from a refinement, one for each start, in order.
+    """
+
+    proposals: tuple[Proposal, ...]
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """One step of a refinement: where each of its chains is, and the best pose so far, which never gets worse."""
+
+    start: int  # the index of the start being refined
+    step: int  # from 0, the start itself
+    steps: int
+    chains: tuple[Proposal, ...]
+    best: Proposal
+
+
+Event = Progress | Found | Sampled

@@ -1,0 +1,135 @@
+"""What a project stores: format version 1. Records never change; `msgspec.structs.replace` makes an edited copy."""
+
+import getpass
+import uuid
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
+
+import msgspec
+
+from meshpin.geometry import Camera, Pose, Proposal, UpAxis, ViewRange
+from meshpin.geometry.symmetry import Point, Symmetries
+
+FORMAT_VERSION = 1
+
+Id = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]  # safe as a file name
+Pixel = tuple[float, float]
+Split = Literal["train", "val", "test"]
+Unit = Literal["mm", "cm", "m", "in", "ft", "unknown"]
+Flag = Literal["occluded", "truncated", "difficult"]
+State = Literal["draft", "accepted", "rejected", "approved", "returned"]
+How = Literal["hand", "pins", "import", "carried", "engine"]
+
+MILLIMETRES: dict[Unit, float | None] = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "ft": 304.8, "unknown": None}
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A field we do not know is an error, since saving the record again would drop it."""
+
+
+class Keypoint(Record, frozen=True):
+    name: str
+    point: Point
+
+
+class ModelRecord(Record, frozen=True):
+    id: Id
+    name: str
+    path: str  # relative to the project's folder
+    sha256: str
+    object_id: int | None = None  # in an imported set
+    category: str = ""
+    unit: Unit = "unknown"
+    up: UpAxis = "+z"
+    views: ViewRange = "any"
+    symmetries: Symmetries = Symmetries()
+    keypoints: tuple[Keypoint, ...] = ()
+
+
+class ProjectRecord(Record, frozen=True):
+    format_version: int = FORMAT_VERSION
+    models: tuple[ModelRecord, ...] = ()
+
+
+class Pin(Record, frozen=True):
+    point: Point
+    pixel: Pixel
+
+
+class Provenance(Record, frozen=True):
+    """Who last settled a pose and when, and how it began."""
+
+    who: str
+    when: datetime
+    how: How
+    method: str = ""  # the engine's method, or the imported format
+    version: str = ""  # of the engine
+    corrected: bool = False  # moved by hand since it began
+    bulk: bool = False  # accepted together with others
+
+    @classmethod
+    def now(cls, how: How, method: str = "", version: str = "") -> Self:
+        try:
+            who = getpass.getuser()
+        except (KeyError, OSError):  # an account with no name, as in containers
+            who = ""
+        return cls(who, datetime.now(UTC).replace(microsecond=0), how, method, version)
+
+
+class Instance(Record, frozen=True):
+    id: Id
+    model: Id
+    camera_from_model: Pose
+    camera: Camera  # the intrinsics that the pose was fitted under
+    provenance: Provenance
+    state: State = "draft"
+    note: str = ""  # why it was returned
+    flags: tuple[Flag, ...] = ()
+    pins: tuple[Pin, ...] = ()
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.state in ("accepted", "approved")
+
+    @property
+    def awaits_review(self) -> bool:
+        return self.state in ("draft", "returned")
+
+
+class ImportedIds(Record, frozen=True):
+    split_folder: str
+    scene_id: int
+    image_id: int
+
+
+class PhotoRecord(Record, frozen=True):
+    """All the human work on one photo."""
+
+    id: Id
+    path: str  # relative to the project's folder
+    sha256: str
+    camera: Camera  # its own; `Project.camera` gives the one in force
+    shared_camera: Id | None = None
+    imported: ImportedIds | None = None
+    scene: str = ""
+    split: Split | None = None
+    candidate_models: tuple[Id, ...] = ()  # none: every model
+    ignore: tuple[tuple[Pixel, ...], ...] = ()  # polygons
+    complete: bool = False
+    instances: tuple[Instance, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+class StoredProposals(Record, frozen=True):
+    """The engine's work on one photo."""
+
+    proposals: tuple[Proposal, ...] = ()
+    inputs: str = ""  # a hash of the inputs and options of the batch run that made them
+    seconds: float | None = None

@@ -1,0 +1,88 @@
+"""The rules for turning proposals into accepted poses. Each returns new records and saves nothing."""
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from meshpin.geometry import Camera, Mesh, Pose, Proposal
+from meshpin.geometry.refit import refit
+from meshpin.project.records import Instance, PhotoRecord, Provenance, new_id
+
+REVIEW_SHIFT = 1.0  # pixels that an outline may move, when the camera changes, without going back for review
+
+
+def focal_is_held(photo: PhotoRecord, apart_from: str | None = None) -> bool:
+    """Whether new poses must use the photo's focal length: it is calibrated or shared, or accepted poses rest on it.
+
+    `apart_from` is the id of the instance being worked on, which does not hold itself.
+    """
+    return (
+        photo.camera.source == "calibrated"
+        or photo.shared_camera is not None
+        or any(instance.is_accepted and instance.id != apart_from for instance in photo.instances)
+    )
+
+
+def instance_as_shown(instance: Instance, photo: PhotoRecord, camera: Camera, mesh: Mesh) -> Instance:
+    """A stored instance under the photo's `camera`. An accepted one that moves too far is returned for review.
+
+    While the focal length is open, an instance not yet accepted keeps its own.
+    """
+    if instance.camera == camera or not (instance.is_accepted or focal_is_held(photo)):
+        return instance
+    pose, shift = refit(instance.camera_from_model, instance.camera, camera, mesh)
+    fitted = replace(instance, camera_from_model=pose, camera=camera)
+    if instance.is_accepted and shift > REVIEW_SHIFT:
+        return replace(fitted, state="returned", note=f"The camera changed, and the outline moved {shift:.1f} px.")
+    return fitted
+
+
+def proposal_under(proposal: Proposal, camera: Camera, mesh: Mesh) -> Proposal:
+    pose, _ = refit(proposal.camera_from_model, proposal.camera, camera, mesh)
+    return dataclasses.replace(proposal, camera_from_model=pose, camera=camera)
+
+
+def proposal_as_shown(proposal: Proposal, photo: PhotoRecord, camera: Camera, mesh: Mesh) -> Proposal:
+    """A stored proposal under the photo's `camera`, or under its own while the focal length is open."""
+    return proposal_under(proposal, camera, mesh) if focal_is_held(photo) else proposal
+
+
+def draft(proposal: Proposal, replacing: Instance | None = None) -> Instance:
+    """A proposal as an instance that awaits a person's word: a new one, or `replacing` with this pose."""
+    provenance = Provenance.now("engine", proposal.method, proposal.version)
+    if replacing is None:
+        return Instance(new_id(), proposal.model, proposal.camera_from_model, proposal.camera, provenance)
+    pins = replacing.pins if replacing.model == proposal.model else ()
+    fields = {"model": proposal.model, "camera_from_model": proposal.camera_from_model, "camera": proposal.camera}
+    return replace(replacing, **fields, provenance=provenance, state="draft", note="", pins=pins)
+
+
+def corrected(instance: Instance, camera_from_model: Pose) -> Instance:
+    """The instance as a person moved it. It stays accepted if it was, but is no longer approved."""
+    provenance = replace(_restamped(instance.provenance), corrected=True)
+    state = "accepted" if instance.is_accepted else instance.state
+    return replace(instance, camera_from_model=camera_from_model, provenance=provenance, state=state)
+
+
+def with_instance(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
+    """The photo with `instance` added or replaced. While it awaits review, the photo is not complete."""
+    instances = {known.id: known for known in photo.instances} | {instance.id: instance}
+    return replace(photo, instances=tuple(instances.values()), complete=photo.complete and not instance.awaits_review)
+
+
+def accept(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
+    """Accept an instance as shown. A photo whose focal length is open adopts the instance's."""
+    if not focal_is_held(photo, apart_from=instance.id):
+        photo = replace(photo, camera=instance.camera)
+    return with_instance(
+        photo, replace(instance, state="accepted", note="", provenance=_restamped(instance.provenance))
+    )
+
+
+def reject(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
+    return with_instance(photo, replace(instance, state="rejected", provenance=_restamped(instance.provenance)))
+
+
+def _restamped(provenance: Provenance) -> Provenance:
+    now = Provenance.now(provenance.how)
+    return replace(provenance, who=now.who, when=now.when)

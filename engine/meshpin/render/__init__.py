@@ -1,0 +1,1 @@
+"""Drawing meshes without OpenGL: depth, face ids, shading and visible edges."""

@@ -1,0 +1,91 @@
+"""A model's outline and creases in a photo, with hidden lines removed."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.ndimage import minimum_filter
+
+from meshpin.geometry import Box, Camera, Mesh, Pose
+from meshpin.geometry.simplify import distinct_faces, simplified, weld
+from meshpin.render.rasterise import NEAR, rasterise
+from meshpin.render.shape import shape_of
+
+DRAWN_FACES = 20_000
+CREASE_COSINE = np.cos(np.radians(40))
+DEPTH_SIDE = 400  # pixels across the depth image that hides lines
+PIECE = 2.0  # the length, in its pixels, of the pieces that are shown or hidden
+DEPTH_SLACK = 0.002  # diameters
+
+
+@dataclass(frozen=True, eq=False)
+class _Edges:
+    ends: np.ndarray  # (edges, 2, 3)
+    planes: np.ndarray  # (2, edges, 4): of the two faces beside each edge, oriented alike, about the mesh's centre
+    creases: np.ndarray  # (edges,) bool: sharp, or the border of a surface
+
+
+@dataclass(frozen=True, eq=False)
+class VisibleEdges:
+    segments: np.ndarray  # (segments, 2 ends, 2) in photo pixels
+    is_outline: np.ndarray  # (segments,) bool: the surface turns away here; the others are creases
+
+
+def visible_edges(mesh: Mesh, camera_from_model: Pose, camera: Camera) -> VisibleEdges:
+    """The lines of a model that the model itself does not hide, in the photo and a little beyond it."""
+    mesh = simplified(mesh, DRAWN_FACES)
+    edges = _edges(mesh)
+    sides = edges.planes @ np.append(camera_from_model.inverse().translation - mesh.centre, 1)
+    outline = sides[0] * sides[1] <= 0
+    drawn = np.flatnonzero(outline | edges.creases)
+    ends, kept = _in_view(camera_from_model.apply(edges.ends[drawn]), camera, NEAR * mesh.diameter)
+    if not len(ends):
+        return VisibleEdges(np.empty((0, 2, 2)), np.empty(0, bool))
+    box = Box.around(camera.project(ends).reshape(-1, 2))
+    scale = DEPTH_SIDE / max(box.width, box.height, 1e-6)
+    size = int(box.width * scale) + 5, int(box.height * scale) + 5
+    small = camera.window(box.x - 2 / scale, box.y - 2 / scale, scale, *size)
+    pose = camera_from_model.rotation[None], camera_from_model.translation[None]
+    furthest = minimum_filter(rasterise(shape_of(mesh), *pose, small.matrix, size).inverse_depth[0], 3)
+
+    pixels, inverse_depths = small.project(ends), mesh.diameter / ends[..., 2]
+    counts = 1 + (np.linalg.norm(pixels[:, 1] - pixels[:, 0], axis=1) / PIECE).astype(int)
+    edge = np.repeat(np.arange(len(ends)), counts)
+    along = (np.arange(len(edge)) - np.repeat(np.cumsum(counts) - counts, counts))[:, None] + np.array([0, 0.5, 1])
+    along /= counts[edge, None]
+    points = pixels[edge, :1] + along[..., None] * (pixels[edge, 1:] - pixels[edge, :1])
+    depths = 1 / (inverse_depths[edge, 0] + along[:, 1] * (inverse_depths[edge, 1] - inverse_depths[edge, 0]))
+    x, y = np.rint(points[:, 1]).astype(int).T
+    seen = (depths - DEPTH_SLACK) * furthest[y, x] <= 1
+    segments = (points[seen, ::2] - (small.cx, small.cy)) / scale + (camera.cx, camera.cy)
+    return VisibleEdges(segments, outline[drawn[kept][edge[seen]]])
+
+
+def _in_view(ends: np.ndarray, camera: Camera, near: float) -> tuple[np.ndarray, np.ndarray]:
+    """Cut (edges, 2, 3) to what lies past the near plane and within half a photo of the photo. Also which remain."""
+    (left, top, _), (right, bottom, _) = camera.rays(np.outer([-0.5, 1.5], camera.size))
+    planes = np.array([[0, 0, 1], [1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom]])
+    a, b = np.moveaxis(ends @ planes.T - [near, 0, 0, 0, 0], 1, 0)
+    crossing = a / np.where(a == b, 1, a - b)
+    start, stop = np.where(a < 0, crossing, 0).max(1), np.where(b < 0, crossing, 1).min(1)
+    kept = np.flatnonzero((start < stop) & ~((a < 0) & (b < 0)).any(1))
+    along = np.stack([start, stop], 1)[kept, :, None]
+    return ends[kept, :1] + along * (ends[kept, 1:] - ends[kept, :1]), kept
+
+
+@lru_cache(maxsize=64)
+def _edges(mesh: Mesh) -> _Edges:
+    vertices, faces = weld(mesh)
+    faces = distinct_faces(faces).astype(np.int64)
+    pairs = np.sort(np.stack([faces, np.roll(faces, -1, 1)], -1), -1).reshape(-1, 2)
+    wings = np.roll(faces, -2, 1).ravel()  # each face's corner across from the edge
+    keys = pairs @ [len(vertices), 1]
+    order = np.argsort(keys, kind="stable")
+    _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+    first, last = order[starts], order[starts + counts - 1]
+    ends = vertices[pairs[first]]
+    normals = np.cross(ends[:, 1] - ends[:, 0], vertices[wings[np.stack([first, last])]] - ends[:, 0])
+    normals /= np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-300)
+    normals[1] *= np.where(counts == 1, 1, -1)[:, None]  # by position, since the file's winding cannot be trusted
+    planes = np.concatenate([normals, -(normals * (ends[:, 0] - mesh.centre)).sum(-1, keepdims=True)], -1)
+    return _Edges(ends, planes, (counts != 2) | ((normals[0] * normals[1]).sum(-1) < CREASE_COSINE))
