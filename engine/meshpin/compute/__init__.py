@@ -4,7 +4,18 @@ Array code asks `device_of(array).xp` for its functions. Loops over pixels and f
 element, and run with `launch`.
 """
 
-from meshpin.compute.device import CPU, Array, Device, device_of, to_host
-from meshpin.compute.kernels import elementwise, keep_max, launch
+from meshpin.compute.device import CPU, Array, Device, choose_device, device_of, to_host
+from meshpin.compute.kernels import Number, elementwise, keep_max, launch
 
-__all__ = ["CPU", "Array", "Device", "device_of", "elementwise", "keep_max", "launch", "to_host"]
+__all__ = [
+    "CPU",
+    "Array",
+    "Device",
+    "Number",
+    "choose_device",
+    "device_of",
+    "elementwise",
+    "keep_max",
+    "launch",
+    "to_host",
+]

@@ -24,9 +24,13 @@ class Device:
 CPU = Device("cpu", np, scipy.fft)
 
 
+def choose_device(name: str) -> Device:
+    return CPU
+
+
 def device_of(array: Array) -> Device:
     return CPU
 
 
 def to_host(array: Array) -> np.ndarray:
-    return array if isinstance(array, np.ndarray | np.generic) else array.get()
+    return np.asarray(array) if isinstance(array, np.ndarray | np.generic) else array.get()

@@ -9,10 +9,11 @@ from numba.extending import overload, register_jitable
 
 from meshpin.compute.device import Array
 
+Number = Any  # a scalar in a kernel: numba works out its width
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Without reference counting (`_nrt`) a kernel cannot allocate, as on a GPU, and its loops vectorise.
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: Any = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 
 
 def elementwise(function: F) -> F:
@@ -23,17 +24,17 @@ def elementwise(function: F) -> F:
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def keep_max(array: Array, index: tuple[int, ...], value: int) -> None:
+def keep_max(array: Array, index: tuple[Number, ...], value: Number) -> None:
     """In a kernel: raise `array[index]` to `value`, even if other elements write there too."""
     array[index] = max(array[index], value)
 
 
 @overload(keep_max, target="cpu", jit_options={"forceinline": True, **_OPTIONS})
-def _keep_max_on_cpu(array: Array, index: tuple[int, ...], value: int) -> Callable[..., None]:
+def _keep_max_on_cpu(array: Array, index: tuple[Number, ...], value: Number) -> Callable[..., None]:
     return keep_max
 
 
-def launch(body: Callable[..., None], grid: tuple[int, int, int], *arguments: Any) -> None:
+def launch(body: Callable[..., None], grid: tuple[int, ...], *arguments: Any) -> None:
     """Call `body(i, j, k, *arguments)` for every index of `grid`, in any order. Neighbours in k should be in memory."""
     _cpu_loop(body)(grid, arguments)
 

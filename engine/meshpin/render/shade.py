@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meshpin.compute import Array, device_of, elementwise, launch
+from meshpin.compute import Array, Number, device_of, elementwise, launch
 from meshpin.render.rasterise import Raster
 
-Triple = tuple[float, float, float]
+Triple = tuple[Number, Number, Number]
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
 @dataclass(frozen=True)
 class Lighting:
-    """Ambient light, and a distant lamp for each of red, green and blue. A lamp points from the surface to the light,
-    in camera axes, and its length is its strength. Light wraps round: a face turned away loses what one facing it gains.
+    """Ambient light, and a distant lamp for each of red, green and blue.
+
+    A lamp points from the surface to the light, in camera axes, and its length is its strength.
+    Light wraps round: a face turned away loses what one turned towards it gains.
     """
 
     ambient: float
@@ -79,7 +81,7 @@ def _shade_pixel(
 
 
 @elementwise
-def _weights(projected: Array, view: int, faces: Array, face: np.uint32, x: float, y: float) -> tuple[Triple, float]:
+def _weights(projected: Array, view: int, faces: Array, face: np.uint32, x: Number, y: Number) -> tuple[Triple, Number]:
     """A pixel's perspective-correct weights on the corners of its face, and -1 if it sees the back, else 1."""
     i, j, k = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
     ax, ay = projected[view, i, 0] - x * projected[view, i, 2], projected[view, i, 1] - y * projected[view, i, 2]

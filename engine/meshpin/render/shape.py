@@ -36,7 +36,7 @@ def shape_of(mesh: Mesh, device: Device = CPU) -> Shape:
     face_textures = np.zeros((len(faces), 3), np.int32)
     if mesh.uv is not None:
         corners[..., 6:] = mesh.uv
-        sizes = np.array([texture.shape[:2] for texture in mesh.textures] + [(0, 0)])
+        sizes: np.ndarray = np.array([texture.shape[:2] for texture in mesh.textures] + [(0, 0)])
         face_textures = np.column_stack([np.cumsum(sizes.prod(1)) - sizes.prod(1), sizes])[mesh.face_textures]
     texels = np.concatenate([*(texture.reshape(-1, 3) for texture in mesh.textures), np.zeros((1, 3), np.uint8)])
     return Shape(

@@ -1,0 +1,52 @@
+"""Non-maximum suppression, among boxes and among poses. Inputs come best first."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from meshpin.geometry import Mesh, Proposal
+from meshpin.geometry.box import overlap
+from meshpin.geometry.refit import carry
+
+SAME_BOX = 0.5  # intersection over union
+SAME_POSE = 0.2  # diameters
+SAME_SIZE = 1.4  # a ratio of distances
+
+
+def distinct_boxes(boxes: np.ndarray, count: int, limit: float = SAME_BOX) -> list[int]:
+    """The indices of up to `count` of the (boxes, 4) that overlap no better one by more than `limit`."""
+    return _suppress(len(boxes), count, lambda kept: overlap(boxes, boxes[kept]) > limit)
+
+
+def distinct_poses(rotations: np.ndarray, positions: np.ndarray, mesh: Mesh, count: int) -> list[int]:
+    """The same for poses: their rotations, and the positions of the model's centre in diameters.
+
+    Two are alike when they are in about the same place and no point of the model is turned far between them.
+    """
+    points = (mesh.extremes[:: 1 + len(mesh.extremes) // 16] - mesh.centre) / mesh.diameter
+    turned, distances = points @ rotations.swapaxes(1, 2), np.linalg.norm(positions, axis=1)
+
+    def alike(kept: int) -> np.ndarray:
+        ratio = distances[kept] / distances
+        moved = turned - turned[kept] + (positions * ratio[:, None] - positions[kept])[:, None]
+        return (np.linalg.norm(moved, axis=-1).max(-1) < SAME_POSE) & (np.abs(np.log(ratio)) < np.log(SAME_SIZE))
+
+    return _suppress(len(rotations), count, alike)
+
+
+def distinct_proposals(proposals: list[Proposal], mesh: Mesh) -> list[Proposal]:
+    """Proposals of one model in any order, whatever their focal lengths: best first, without near duplicates."""
+    ranked = sorted(proposals, key=lambda proposal: -proposal.score)
+    poses = [carry(p.camera_from_model, p.camera, ranked[0].camera, mesh.centre) for p in ranked]
+    positions = np.array([pose.apply(mesh.centre) for pose in poses]) / mesh.diameter
+    return [ranked[i] for i in distinct_poses(np.array([pose.rotation for pose in poses]), positions, mesh, len(poses))]
+
+
+def _suppress(total: int, count: int, alike: Callable[[int], np.ndarray]) -> list[int]:
+    kept: list[int] = []
+    left = np.ones(total, bool)
+    while left.any() and len(kept) < count:
+        kept.append(int(left.argmax()))
+        left &= ~alike(kept[-1])
+        left[kept[-1]] = False
+    return kept

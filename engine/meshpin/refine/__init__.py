@@ -1,0 +1,1 @@
+"""Improving poses that are already near."""
