@@ -1,0 +1,124 @@
+"""Writing synthetic photos and their true poses as a BOP data set."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image
+
+from meshpin.errors import MeshpinError, naming
+from meshpin.files import write_atomically
+from meshpin.formats import bop
+from meshpin.formats.bop_detections import Detection, write_detections
+from meshpin.formats.mesh import read_mesh
+from meshpin.geometry import Box, UpAxis
+from meshpin.synth.furniture import furniture
+from meshpin.synth.opengl import OpenGLRenderer
+from meshpin.synth.photograph import photograph
+from meshpin.synth.piece import Piece, given_pieces
+from meshpin.synth.scene import furnish
+from meshpin.synth.viewpoint import choose_view
+from meshpin.synth.visibility import VisibilityMeter
+
+SPLIT, SCENE_ID = "test", 1
+PHOTO_SIDES = (64, 4096)  # pixels
+JPEG_QUALITY = 90
+BOX_ERROR = 0.04  # of the box's size: one sigma, on each side
+LEAST_VISIBLE = 0.1  # for an instance to get a box
+
+
+@dataclass(frozen=True)
+class SynthOptions:
+    models: tuple[Path, ...] = ()  # none: the four procedural pieces
+    photos: int = 20
+    seed: int = 0
+    width: int = 960
+    height: int = 720
+    up: UpAxis = "+z"  # of the given models
+    millimetres: float | None = None  # the length of the given models' unit, if known
+
+    def __post_init__(self) -> None:
+        if self.photos < 1:
+            raise MeshpinError(f"the number of photos must be at least 1, not {self.photos}")
+        if self.seed < 0:
+            raise MeshpinError(f"the seed must be 0 or more, not {self.seed}")
+        low, high = PHOTO_SIDES
+        if not (low <= self.width <= high and low <= self.height <= high):
+            raise MeshpinError(f"a photo's sides must be {low} to {high} pixels, not {self.width} x {self.height}")
+        if self.millimetres is not None and not 0 < self.millimetres < math.inf:
+            raise MeshpinError(f"a unit must be a positive number of millimetres, not {self.millimetres}")
+
+
+def synthesise(dest: Path, options: SynthOptions) -> Iterator[int]:
+    """Write a BOP set into a new or empty folder, yielding how many photos are done.
+
+    A photo depends on the seed and its own number, not on how many there are.
+    A run that is stopped early leaves a valid set of the photos so far.
+    """
+    with naming(dest, "cannot be used as a folder"):
+        if dest.exists() and any(dest.iterdir()):
+            raise MeshpinError(f"{dest}: the folder is not empty")
+    models = [read_mesh(path) for path in options.models]
+    pieces = given_pieces(models, options.up, options.millimetres) if models else furniture()
+    renderer = OpenGLRenderer()
+    _write_models(dest, pieces)
+    images: list[bop.BopImage] = []
+    detections: list[Detection] = []
+    try:
+        for image_id in range(options.photos):
+            rng = np.random.default_rng([options.seed, image_id])
+            image = _make_photo(dest, image_id, pieces, options, renderer, rng)
+            images.append(image)
+            detections += _dragged_boxes(image, rng)
+            yield len(images)
+    finally:
+        bop.write_scene_tables(images)
+        write_detections(dest / "boxes.json", detections)
+
+
+def _write_models(dest: Path, pieces: Sequence[Piece]) -> None:
+    infos = {
+        object_id: bop.write_model(dest, object_id, piece.model, piece.millimetres, piece.symmetries)
+        for object_id, piece in enumerate(pieces, 1)
+    }
+    bop.write_models_info(dest, infos)
+
+
+def _make_photo(
+    dest: Path, image_id: int, pieces: Sequence[Piece], options: SynthOptions, renderer: OpenGLRenderer, rng: Generator
+) -> bop.BopImage:
+    scene = furnish(pieces, pieces[image_id % len(pieces)], rng)
+    meter = VisibilityMeter(scene, renderer)
+    camera, camera_from_room = choose_view(scene, meter, options.width, options.height, rng)
+    path = bop.image_path(dest, SPLIT, SCENE_ID, image_id, ".jpg")
+    _write_jpeg(path, photograph(scene, camera, camera_from_room, renderer, rng))
+    instances = tuple(
+        bop.BopInstance(
+            pieces.index(instance.piece) + 1,
+            instance.piece.camera_from_model(camera_from_room @ instance.room_from_standing),
+            visibility,
+        )
+        for instance, visibility in zip(scene.instances, meter.measure(camera, camera_from_room), strict=True)
+        if visibility.px_count_visib
+    )
+    return bop.BopImage(SPLIT, SCENE_ID, image_id, path, camera.matrix, instances)
+
+
+def _write_jpeg(path: Path, pixels: np.ndarray) -> None:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "JPEG", quality=JPEG_QUALITY)
+    with naming(path, "cannot be written"):
+        write_atomically(path, content.getvalue())
+
+
+def _dragged_boxes(image: bop.BopImage, rng: Generator) -> Iterator[Detection]:
+    """Boxes round whole objects, as far off as a quick drag would be."""
+    for instance in image.instances or ():
+        if instance.visibility and instance.visibility.visib_fract >= LEAST_VISIBLE:
+            true = instance.visibility.bbox_obj
+            dragged = Box.around(true.corners[::2] + rng.normal(0, BOX_ERROR, (2, 2)) * true[2:])
+            yield Detection(image.scene_id, image.image_id, instance.object_id, Box(*(round(v, 1) for v in dragged)))
