@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Camera, Mesh, Pose
-from meshpin.geometry.pose import rotation_towards
 from meshpin.synth.normals import corner_normals
 
 T = TypeVar("T")
@@ -162,7 +162,8 @@ def _scene(lighting: Lighting | None) -> Any:
             source, position = pyrender.DirectionalLight(**shine), np.zeros(3)
         else:
             source, position = pyrender.SpotLight(**shine, innerConeAngle=0.5, outerConeAngle=1.2), light.position
-        nodes.append(scene.add(source, pose=Pose(rotation_towards(light.direction), position).matrix @ _FLIP))
+        aim = Rotation.align_vectors(light.direction, [0, 0, 1])[0].as_matrix()
+        nodes.append(scene.add(source, pose=Pose(aim, position).matrix @ _FLIP))
     return scene
 
 
