@@ -1,0 +1,125 @@
+"""The window's side of the pipe to the engine."""
+
+import multiprocessing
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Protocol
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from meshpin.pipeline.events import DeviceName, Event, Progress
+from meshpin_app.jobs.worker import START_UP, Ended, Job, Ready, serve
+
+POLL_MS = 33  # events are taken in batches at this pace, which is what keeps drawing to one frame for many samples
+
+
+class Listener(Protocol):
+    def receive(self, events: list[Event]) -> None: ...
+
+    def ended(self, finished: bool) -> None:
+        """Called once for each job, after which nothing more is received. It may have been stopped, or failed."""
+
+
+class EngineProcess(QObject):
+    """Runs one job at a time. A new job pre-empts the running one, whose late events are dropped."""
+
+    changed = Signal()
+    problem = Signal(str)
+
+    def __init__(self, device: DeviceName, cache: Path, parent: QObject) -> None:
+        super().__init__(parent)
+        self.device = ""  # "cpu" or "cuda", once the engine has warmed up
+        self.progress: Progress | None = None  # of the running job
+        self.listener: Listener | None = None
+        self.process: BaseProcess | None = None
+        self._arguments = device, cache
+        self._number = START_UP
+        self._timer = QTimer(self, interval=POLL_MS)
+        self._timer.timeout.connect(self._poll)
+        self._spawn()
+
+    def start(self, job: Job, listener: Listener, text: str) -> None:
+        self.stop()
+        if self.process is None:
+            self._spawn()
+        self.listener, self.progress = listener, Progress(text, 0)
+        self._send(job)
+        self.changed.emit()
+
+    def stop(self) -> None:
+        if self.listener:
+            self._send(None)
+            self._end(finished=False)
+
+    def close(self) -> None:
+        self.stop()
+        self._kill()
+
+    def _spawn(self) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would inherit Qt's threads and OpenGL's state
+        self._pipe, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs, *self._arguments), daemon=True)
+        self.process.start()
+        theirs.close()
+        self._timer.start()
+
+    def _kill(self) -> None:
+        self._timer.stop()
+        if self.process:
+            self.process.kill()
+            self.process.join()
+            self._pipe.close()
+        self.process, self.device = None, ""
+
+    def _send(self, job: Job | None) -> None:
+        self._number += 1
+        with suppress(OSError):  # the process has died, as the next poll finds
+            self._pipe.send((self._number, job))
+
+    def _poll(self) -> None:
+        replies, alive = [], True
+        try:
+            while self._pipe.poll():
+                replies.append(self._pipe.recv())
+        except (EOFError, OSError):
+            alive = False
+        for number, reply in replies:
+            if isinstance(reply, Ready):
+                self.device = reply.device
+                self.changed.emit()
+            elif number == START_UP:
+                self._recover(reply.error)
+                return
+        self._deliver([reply for number, reply in replies if number == self._number != START_UP])
+        if not alive:
+            then = "It has been restarted" if self.device else "It will be started again when needed"
+            self._recover(f"The engine stopped unexpectedly. {then}; no annotation is lost.")
+
+    def _deliver(self, replies: list[Event | Ended]) -> None:
+        listener = self.listener
+        if listener is None or not replies:
+            return
+        events = [reply for reply in replies if not isinstance(reply, Ended)]
+        self.progress = next((event for event in reversed(events) if isinstance(event, Progress)), self.progress)
+        listener.receive(events)
+        if isinstance(last := replies[-1], Ended) and self.listener is listener:
+            if last.error:
+                self.problem.emit(last.error)
+            self._end(finished=not last.error)
+        self.changed.emit()
+
+    def _recover(self, error: str) -> None:
+        """Restart at once only an engine that once worked, so that one that cannot start is not tried for ever."""
+        worked = bool(self.device)
+        self._kill()
+        if worked:
+            self._spawn()
+        self.problem.emit(error)
+        self._end(finished=False)
+
+    def _end(self, finished: bool) -> None:
+        listener, self.listener, self.progress = self.listener, None, None
+        if listener:
+            listener.ended(finished)
+        self.changed.emit()

@@ -1,0 +1,74 @@
+"""The engine's side of the pipe. This runs in the spawned process, and imports no Qt."""
+
+import os
+import signal
+import threading
+import traceback
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import SimpleQueue
+
+from meshpin.errors import MeshpinError
+from meshpin.pipeline.events import DeviceName
+from meshpin.pipeline.jobs import DetectJob, RefineJob
+
+Job = DetectJob | RefineJob
+Request = tuple[int, Job | None]  # each reply carries its request's number; None only cancels
+
+START_UP = 0  # the number on replies to no request
+
+
+@dataclass(frozen=True)
+class Ready:
+    device: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    error: str = ""
+
+
+def serve(pipe: Connection, device: DeviceName, cache: Path) -> None:
+    """Run each job that arrives, and send its events, until a newer request arrives."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is the window's to handle
+    requests: SimpleQueue[Request] = SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
+    try:
+        from meshpin.pipeline.engine import Engine  # slow, and of no use to the window, which imports this module
+
+        engine = Engine(device=device, cache=cache)
+        engine.warm_up()
+    except Exception as error:
+        pipe.send((START_UP, Ended(_explained(error))))
+        return
+    pipe.send((START_UP, Ready(engine.device_name)))
+    while True:
+        number, job = requests.get()
+        if job is None or not requests.empty():
+            continue
+        try:
+            for event in job.run(engine):
+                pipe.send((number, event))
+                if not requests.empty():
+                    break
+        except Exception as error:
+            pipe.send((number, Ended(_explained(error))))
+        else:
+            pipe.send((number, Ended()))
+
+
+def _listen(pipe: Connection, requests: SimpleQueue[Request]) -> None:
+    """The pipe closes when the window's process ends, however it ends, and then this process ends too."""
+    try:
+        while True:
+            requests.put(pipe.recv())
+    finally:
+        os._exit(0)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, MeshpinError):
+        return str(error)
+    traceback.print_exception(error)
+    return str(MeshpinError(f"The engine failed ({type(error).__name__}: {error})"))

@@ -1,0 +1,1 @@
+"""Colours, icons, wording and the small widgets that every view shares."""

@@ -1,0 +1,117 @@
+"""The list that photos, models, instances and recent projects are all shown in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPixmap
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from meshpin_app.look import theme
+from meshpin_app.look.widgets import plain_tip
+
+Index = QModelIndex | QPersistentModelIndex
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    detail: str = ""
+    picture: QPixmap | None = None
+    badge: tuple[str, str] | None = None  # an icon's name and colour, before the detail
+    tip: str = ""
+
+
+class RowList(QListView):
+    """Rows named by keys. Only those in sight are described, so their pictures load lazily."""
+
+    picked = Signal(str)
+
+    def __init__(self, describe: Callable[[str], Row], picture: QSize, *, two_lines: bool = True) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.setObjectName("rows")
+        self.describe = describe
+        self.keys: list[str] = []
+        self.current: str | None = None
+        self._model = _Keys(self)
+        self.setModel(self._model)
+        self.row_height = picture.height() + 10
+        self.setItemDelegate(_Painter(self, picture, two_lines))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+
+    def show_rows(self, keys: Sequence[str], current: str | None) -> None:
+        if list(keys) != self.keys:
+            self._model.beginResetModel()
+            self.keys = list(keys)
+            self._model.endResetModel()
+        if current != self.current and current in self.keys:
+            self.scrollTo(self._model.index(self.keys.index(current)))
+        self.current = current
+        self.viewport().update()
+
+    def fit_height(self, least: int, most: int) -> None:
+        """Be as tall as the rows, within these numbers of them."""
+        self.setFixedHeight(self.row_height * max(least, min(len(self.keys), most)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        index = self.indexAt(event.position().toPoint())
+        if index.isValid() and event.button() == Qt.MouseButton.LeftButton:
+            self.picked.emit(self.keys[index.row()])
+
+
+class _Keys(QAbstractListModel):
+    def __init__(self, rows: RowList) -> None:
+        super().__init__(rows)
+        self._rows = rows
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self._rows.keys)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
+            return None
+        row = self._rows.describe(self._rows.keys[index.row()])
+        return plain_tip(row.tip or row.title) if role == Qt.ItemDataRole.ToolTipRole else f"{row.title}, {row.detail}"
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, rows: RowList, picture: QSize, two_lines: bool) -> None:
+        super().__init__(rows)
+        self._rows, self._picture, self._two_lines = rows, picture, two_lines
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, self._rows.row_height)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        key, colours, metrics = self._rows.keys[index.row()], theme.current(), option.fontMetrics
+        row, rect = self._rows.describe(key), option.rect
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        if key == self._rows.current or option.state & QStyle.StateFlag.State_MouseOver:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.chosen if key == self._rows.current else colours.field))
+            painter.drawRoundedRect(rect.adjusted(0, 1, 0, -1), 6, 6)
+        frame = QRect(rect.left() + 6, rect.top() + 5, self._picture.width(), self._picture.height())
+        if row.picture:
+            fitted = QRect(frame.topLeft(), row.picture.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            fitted.moveCenter(frame.center())
+            painter.drawPixmap(fitted, row.picture)
+        title = rect.adjusted(frame.width() + 14, 0, -8, 0)
+        detail, badge = QRect(title), 18 if row.badge else 0
+        if self._two_lines:
+            title.setRect(title.left(), rect.center().y() - metrics.height(), title.width(), metrics.height())
+            detail = title.translated(0, metrics.height() + 2)
+        else:
+            detail.setLeft(detail.right() - min(metrics.horizontalAdvance(row.detail) + badge + 2, title.width() // 2))
+            title.setRight(detail.left() - 8)
+        if row.badge:
+            theme.icon(*row.badge).paint(painter, QRect(detail.left(), detail.center().y() - 6, 14, 14))
+        for text, area, colour in (
+            (row.title, title, colours.text),
+            (row.detail, detail.adjusted(badge, 0, 0, 0), colours.muted),
+        ):
+            painter.setPen(QColor(colour))
+            fitting = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, fitting)

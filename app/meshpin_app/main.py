@@ -1,0 +1,41 @@
+"""Opening the window."""
+
+import signal
+from pathlib import Path
+
+from meshpin.errors import MeshpinError
+from meshpin.pipeline.events import DeviceName
+from meshpin.project import Project
+from meshpin_app.display import check_display, missing_library
+
+
+def run(project: Path | None, device: DeviceName = "auto") -> int:
+    """Show the window, with `project` open or at the start screen, until it is closed. Returns the exit status."""
+    if project is not None:
+        Project(project)  # a wrong path is better said in the terminal where it was typed
+    check_display()
+    try:
+        from PySide6.QtCore import Qt, QTimer
+        from PySide6.QtGui import QOpenGLContext
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise missing_library(error) from error
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+    app = QApplication(["meshpin"])
+    if not QOpenGLContext().create():
+        raise MeshpinError(
+            "the window needs OpenGL, which this display lacks; install a driver, such as libgl1-mesa-dri"
+        )
+
+    from meshpin_app.shell.window import MainWindow
+
+    window = MainWindow(device)
+    window.show()
+    if project is not None:
+        window.projects.open(project)
+    for number in (signal.SIGINT, signal.SIGTERM):  # close as the user would, saving first
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    heartbeat = QTimer(interval=200)  # Python handles signals only while it runs
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    return app.exec()

@@ -1,0 +1,121 @@
+"""Photos, thumbnails and meshes, read in the background."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from meshpin.errors import MeshpinError
+from meshpin.formats.photo import read_photo, read_thumbnail
+from meshpin.geometry import Camera, Mesh, Pose
+from meshpin.pipeline.jobs import load_mesh
+from meshpin.project import ModelRecord, PhotoRecord
+from meshpin.render.edges import visible_edges
+from meshpin.render.pictures import portrait
+from meshpin_app.model.background import Background
+from meshpin_app.model.document import Document
+
+THUMBNAIL_SIDE = 160
+SMALLEST_LEVEL = 512
+
+Pyramid = list[np.ndarray]  # a photo's pixels, then copies of half the size, and so on
+
+
+class _Shelf(QObject):
+    """Files of one kind. Asking for one that is not here yet starts reading it."""
+
+    arrived = Signal()
+
+    def __init__(self, document: Document, errors: dict[Path, str]) -> None:
+        super().__init__(document)
+        self._document, self._errors = document, errors
+        self.background = Background(self)
+        self._reads: dict[Path, Future[Any]] = {}
+        self._values: dict[Path, Any] = {}
+
+    def get(self, path: Path, read: Callable[[Path], Any]) -> Any:
+        if path not in self._reads:
+            self._reads[path] = self.background.run(partial(read, path), partial(self._store, path))
+        return self._values.get(path)
+
+    def keep_only(self, paths: set[Path]) -> None:
+        for path in self._reads.keys() - paths:
+            self._reads.pop(path).cancel()
+            self._values.pop(path, None)
+
+    def forget_failures(self) -> None:
+        self.keep_only(self._reads.keys() - self._errors.keys())
+
+    def _store(self, path: Path, future: Future[Any]) -> None:
+        if self._reads.get(path) is not future:
+            return
+        try:
+            self._values[path] = future.result()
+        except MeshpinError as error:
+            if self._errors.get(path) != str(error):
+                self._errors[path] = str(error)
+                self._document.problem.emit(str(error))
+        self.arrived.emit()
+
+
+class Assets:
+    """Each getter gives None until its shelf says `arrived`, and for good if the file has an `error`."""
+
+    def __init__(self, document: Document) -> None:
+        self._document, self._file = document, document.project.file
+        self._errors: dict[Path, str] = {}
+        self.photos, self.thumbnails, self.meshes = self._shelves = [_Shelf(document, self._errors) for _ in range(3)]
+
+    def error(self, record: PhotoRecord | ModelRecord) -> str:
+        return self._errors.get(self._file(record), "")
+
+    def pyramid(self, photo: PhotoRecord) -> Pyramid | None:
+        return self.photos.get(self._file(photo), partial(_read_pyramid, camera=self._document.camera(photo)))
+
+    def thumbnail(self, photo: PhotoRecord) -> np.ndarray | None:
+        return self.thumbnails.get(self._file(photo), partial(read_thumbnail, side=THUMBNAIL_SIDE))
+
+    def mesh(self, model_id: str) -> Mesh | None:
+        model = self._document.models.get(model_id)
+        return self.meshes.get(self._file(model), _read_drawable) if model else None
+
+    def is_loading(self, model_id: str) -> bool:
+        model = self._document.models.get(model_id)
+        return model is not None and self.mesh(model_id) is None and not self.error(model)
+
+    def hold_photos(self, photos: Sequence[PhotoRecord]) -> None:
+        """Have these photos in memory, the first soonest, and no others."""
+        self.photos.keep_only({self._file(photo) for photo in photos})
+        for photo in photos:
+            self.pyramid(photo)
+
+    def retry(self) -> None:
+        """Give unreadable files another chance."""
+        for shelf in self._shelves:
+            shelf.forget_failures()
+        self._errors.clear()
+
+    def close(self) -> None:
+        for shelf in self._shelves:
+            shelf.background.close()
+
+
+def _read_pyramid(path: Path, camera: Camera) -> Pyramid:
+    levels = [read_photo(path, camera).pixels]
+    while max(levels[-1].shape) > SMALLEST_LEVEL:
+        height, width = levels[-1].shape[:2]
+        levels.append(cv2.resize(levels[-1], ((width + 1) // 2, (height + 1) // 2), interpolation=cv2.INTER_AREA))
+    return levels
+
+
+def _read_drawable(path: Path) -> Mesh:
+    """Read a mesh and draw it once, which compiles the kernels and fills the caches that later drawings use."""
+    mesh = load_mesh(path)
+    portrait(mesh, "+z", (8, 8))
+    visible_edges(mesh, Pose.placing(mesh.centre, np.array([0, 0, 3 * mesh.diameter]), np.eye(3)), Camera.guess(64, 64))
+    return mesh

@@ -1,0 +1,128 @@
+"""Everything a user can do to a project, each as one undo step."""
+
+from msgspec.structs import replace
+
+from meshpin.geometry import Box, FocalSource, Pose
+from meshpin.geometry.views import view_rotation
+from meshpin.project import Instance, PhotoRecord, Provenance, review
+from meshpin.project.adding import ModelSettings
+from meshpin.project.records import new_id
+from meshpin_app.model import moves
+from meshpin_app.model.commands import EditModel, EditPhoto, RemovePhoto
+from meshpin_app.model.selection import Selection
+from meshpin_app.model.suggestions import same_object
+
+
+class Editor:
+    """Each method acts on the selection, and does nothing where it does not apply."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self.document = selection, selection.document
+
+    def put(self, text: str, instance: Instance, gesture: object = None) -> None:
+        """Store an instance in the current photo."""
+        if photo := self.selection.photo:
+            self._edit(text, review.with_instance(photo, instance), instance.id, gesture)
+
+    def choose(self, rank: int) -> None:
+        """Make a draft of a proposal, in place of what stood for the same object."""
+        selection = self.selection
+        proposals, selected = selection.proposals, selection.instance
+        if not selection.ready or rank >= len(proposals):
+            return
+        proposal = proposals[rank]
+        replaceable = [each for each in selection.instances if each.awaits_review or each is selected]
+        replaced = same_object(proposal, replaceable, selection.box_of)
+        if replaced is None and selected and selected.awaits_review and self.rank_of(selected) is not None:
+            replaced = selected  # the user is leafing through the proposals, and has put no work into this one
+        instance = review.draft(proposal, replaced)
+        self.put("Choose proposal", instance)
+        selection.select_instance(instance.id)
+
+    def rank_of(self, instance: Instance) -> int | None:
+        """Which of the proposals on offer this instance is, untouched."""
+        poses = [proposal.camera_from_model for proposal in self.selection.proposals]
+        return poses.index(instance.camera_from_model) if instance.camera_from_model in poses else None
+
+    def place(self, view: Box) -> None:
+        """Place the selected model by hand, turned as in its 3D view: in its box, or else in the middle of `view`."""
+        selection = self.selection
+        photo, model, selected, search = selection.photo, selection.model, selection.instance, selection.search
+        if not (photo and model and selection.ready and (mesh := selection.assets.mesh(model.id))):
+            return
+        side = 0.4 * min(view.width, view.height)
+        box, name = Box.around([view.centre - side / 2, view.centre + side / 2]), new_id()
+        if selected and selected.awaits_review and self.rank_of(selected) is not None:
+            box, name = (search and search.box) or box, selected.id  # in place of a proposal that is no good
+        camera = self.document.camera(photo)
+        pose = moves.filling(box, mesh, camera, view_rotation(model.up, *selection.orbit))
+        self.put("Place model", Instance(name, model.id, pose, camera, Provenance.now("hand")))
+        selection.select_instance(name)
+        selection.use_tool("move")
+
+    def correct(self, pose: Pose, gesture: object = None) -> None:
+        if instance := self.selection.instance:
+            self.put("Correct pose", review.corrected(instance, pose), gesture)
+
+    def advance(self) -> None:
+        """Enter: accept the selected instance; with none left to review, complete the photo and go to the next."""
+        selection = self.selection
+        photo, instance = selection.photo, selection.instance
+        if photo is None or not selection.ready:
+            return
+        if instance and instance.awaits_review:
+            self._edit("Accept", review.accept(photo, instance), instance.id)
+        elif not selection.awaiting:
+            self.set_complete(True)
+            selection.show_next_to_review()
+            return
+        if selection.awaiting:
+            selection.select_awaiting()
+
+    def reject(self) -> None:
+        photo, instance = self.selection.photo, self.selection.instance
+        if photo and instance and self.selection.ready:
+            self._edit("Reject", review.reject(photo, instance), instance.id)
+            self.selection.select_awaiting()
+
+    @property
+    def can_complete(self) -> bool:
+        """Suggestions may be passed over, but drafts must be accepted or rejected."""
+        return self.selection.ready and all(map(self.selection.is_suggestion, self.selection.awaiting))
+
+    def set_complete(self, complete: bool) -> None:
+        photo = self.selection.photo
+        if photo and (self.can_complete or not complete):
+            self._edit("Mark complete" if complete else "Mark incomplete", replace(photo, complete=complete))
+
+    def set_focal(self, focal: float, source: FocalSource) -> None:
+        """Change the photo's own camera. Its poses are refitted as they are read, and may come back for review."""
+        photo = self.selection.photo
+        if photo is None or photo.shared_camera is not None or not self.selection.ready:
+            return
+        photo = replace(photo, camera=photo.camera.with_focal(focal, source))
+        returned = any(
+            review.instance_as_shown(instance, photo, photo.camera, mesh).awaits_review
+            for instance in photo.instances
+            if (mesh := self.selection.assets.mesh(instance.model))
+        )
+        self._edit("Set focal length", replace(photo, complete=photo.complete and not returned))
+
+    @property
+    def can_remove_photo(self) -> bool:
+        """Only a photo without poses can go, so that no annotation is ever deleted with it."""
+        photo = self.selection.photo
+        return photo is not None and all(instance.state == "rejected" for instance in photo.instances)
+
+    def remove_photo(self) -> None:
+        if self.selection.photo and self.can_remove_photo:
+            self.document.history.push(RemovePhoto(self.document, self.selection.photo))
+
+    def set_model(self, settings: ModelSettings) -> None:
+        model = self.selection.model
+        if model and settings.applied(model) != model:
+            self.document.history.push(EditModel(self.document, settings.applied(model)))
+
+    def _edit(self, text: str, photo: PhotoRecord, instance: str | None = None, gesture: object = None) -> None:
+        if photo != self.document.photos[photo.id]:
+            self.document.history.push(EditPhoto(self.document, text, photo, instance, gesture))

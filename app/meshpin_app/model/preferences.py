@@ -1,0 +1,42 @@
+"""What is remembered between runs, and where the user's own files go."""
+
+from itertools import count
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QSettings
+
+RECENT_KEPT = 6
+
+
+class Preferences:
+    def __init__(self) -> None:
+        path = platformdirs.user_config_path("meshpin", appauthor=False) / "window.ini"
+        self._settings = QSettings(str(path), QSettings.Format.IniFormat)
+
+    @property
+    def theme(self) -> str:
+        return str(self._settings.value("theme", "dark"))
+
+    @theme.setter
+    def theme(self, name: str) -> None:
+        self._settings.setValue("theme", name)
+
+    def recent(self) -> list[Path]:
+        """The projects opened last that still exist, newest first."""
+        folders = map(Path, str(self._settings.value("recent", "")).splitlines())
+        return [folder for folder in folders if folder.is_dir()]
+
+    def remember(self, folder: Path) -> None:
+        folders = list(dict.fromkeys([folder, *self.recent()]))[:RECENT_KEPT]
+        self._settings.setValue("recent", "\n".join(map(str, folders)))
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or if that is taken, its name with the first free number."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(other for other in numbered if not other.exists()) if path.exists() else path
+
+
+def fresh_demo_folder() -> Path:
+    return unused_path(platformdirs.user_data_path("meshpin", appauthor=False) / "demo")

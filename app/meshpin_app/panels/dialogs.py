@@ -1,0 +1,84 @@
+"""Questions and answers that need a window of their own. A cancelled one gives None, or nothing."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QMessageBox, QPlainTextEdit, QWidget
+
+from meshpin_app.look.widgets import Label, column, row
+
+
+def existing_folder(parent: QWidget, title: str, start: Path) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, str(start))
+    return Path(chosen) if chosen else None
+
+
+def existing_files(parent: QWidget, title: str, start: Path, suffixes: Iterable[str]) -> list[Path]:
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(suffixes))
+    chosen, _ = QFileDialog.getOpenFileNames(parent, title, str(start), f"Files that Meshpin reads ({patterns})")
+    return [Path(name) for name in chosen]
+
+
+def new_path(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    """A file or folder to make. Nothing asks about overwriting, because whatever is there is kept."""
+    chosen, _ = QFileDialog.getSaveFileName(
+        parent, title, str(suggestion), options=QFileDialog.Option.DontConfirmOverwrite
+    )
+    return Path(chosen) if chosen else None
+
+
+def ask(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str | None:
+    """One of `answers`, of which the first is the default."""
+    box = _message(parent, title, text)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(buttons[0])
+    box.exec()
+    box.deleteLater()
+    return next(
+        (answer for answer, button in zip(answers, buttons, strict=True) if button is box.clickedButton()), None
+    )
+
+
+def tell(parent: QWidget, title: str, text: str) -> None:
+    _open(_message(parent, title, text), title)
+
+
+def show_text(parent: QWidget, title: str, text: str) -> None:
+    dialog = QDialog(parent)
+    dialog.setLayout(column(QPlainTextEdit(text, readOnly=True), margins=(12, 12)))
+    dialog.resize(760, 320)
+    _open(dialog, title)
+
+
+def show_keys(parent: QWidget, sections: dict[str, list[tuple[str, str]]]) -> None:
+    """Sections of (keys, what they do), in two columns."""
+    grids = QGridLayout(), QGridLayout()
+    for title, entries in sections.items():
+        grid = min(grids, key=QGridLayout.rowCount)
+        heading = Label(title.upper(), "heading")
+        heading.setContentsMargins(0, 14, 0, 2)
+        grid.addWidget(heading, grid.rowCount(), 0, 1, 2)
+        grid.setHorizontalSpacing(20)
+        for keys, meaning in entries:
+            line = grid.rowCount()
+            grid.addWidget(Label(keys), line, 0)
+            grid.addWidget(Label(meaning, "muted"), line, 1)
+    dialog = QDialog(parent)
+    dialog.setLayout(row(*(column(grid, None) for grid in grids), margins=(24, 10), spacing=40))
+    _open(dialog, "Keys")
+
+
+def _message(parent: QWidget, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(parent)
+    box.setWindowTitle(title)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    return box
+
+
+def _open(dialog: QDialog, title: str) -> None:
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()

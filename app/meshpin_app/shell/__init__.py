@@ -1,0 +1,1 @@
+"""Putting the parts together: the window, its menus and keys, and the layout of an open project."""

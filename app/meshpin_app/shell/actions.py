@@ -1,0 +1,145 @@
+"""The menus, keys and toolbar of an open project."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
+
+from meshpin_app.look.theme import icon, set_icon
+from meshpin_app.shell.workspace import Workspace
+
+Menus = dict[str, list[QAction | None]]  # None is a separator
+
+MOUSE_AND_MORE = [
+    ("1 to 9", "Choose a proposal"),
+    ("Hold Space", "Hide the overlays"),
+    ("Drag a model", "Move it"),
+    ("Shift+drag, right-drag", "Turn it"),
+    ("Ctrl+drag", "Roll it"),
+    ("Ctrl+Shift+drag", "Nearer or further"),
+    ("Wheel", "Zoom"),
+    ("Drag the photo, middle-drag", "Pan"),
+]
+
+
+def action(
+    parent: QObject, text: str, run: Callable[[], object], *keys: str, icon: str = "", repeat: bool = False
+) -> QAction:
+    made = QAction(text, parent, autoRepeat=repeat)
+    made.setShortcuts([QKeySequence(key) for key in keys])
+    made.setToolTip(f"{text} ({key_name(made)})" if keys else text)
+    made.setIconVisibleInMenu(False)
+    made.triggered.connect(lambda: run())
+    if icon:
+        set_icon(made, icon)
+    return made
+
+
+def key_name(of: QAction) -> str:
+    return of.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+
+
+def key_list(actions: Iterable[QAction | None]) -> list[tuple[str, str]]:
+    return [(key_name(each), each.text().rstrip("…")) for each in actions if each and each.shortcuts()]
+
+
+class ProjectActions(QToolBar):
+    """The toolbar owns every action on the project, and enables those that apply."""
+
+    def __init__(self, space: Workspace) -> None:
+        super().__init__(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon, iconSize=QSize(18, 18))
+        self._space = space
+        selection, editor, viewport, history = space.selection, space.editor, space.viewport, space.document.history
+        add = partial(action, self)
+        self.undo = add("Undo", history.undo, "Ctrl+Z", icon="undo", repeat=True)
+        self.redo = add("Redo", history.redo, "Ctrl+Shift+Z", "Ctrl+Y", icon="redo", repeat=True)
+        self.move_tool = add("Move", lambda: selection.use_tool("move"), "M", icon="cursor-move")
+        self.box_tool = add("Box", lambda: selection.use_tool("box"), "B", icon="selection-drag")
+        self.place = add("Place by hand", lambda: editor.place(viewport.view.visible), "H", icon="cube-outline")
+        self.detect = add("Detect", space.detection.whole_photo, "F", icon="magnify-scan")
+        self.refine = add("Refine", space.refinement.start, "R", icon="auto-fix")
+        self.accept = add("Accept", editor.advance, "Return", "Enter")
+        self.reject = add("Reject", editor.reject, "Del", "Backspace", icon="close")
+        self.complete = add("Photo is complete", self._toggle_complete, "C")
+        self.remove = add("Remove photo from project", editor.remove_photo)
+        previous = add("Previous photo", lambda: selection.step_photo(-1), "A", icon="chevron-left", repeat=True)
+        following = add("Next photo", lambda: selection.step_photo(1), "D", icon="chevron-right", repeat=True)
+        fit = add("Fit photo", viewport.fit, "0", icon="fit-to-screen-outline")
+        self.menus: Menus = {
+            "Edit": [
+                *(self.undo, self.redo, None),
+                *(self.move_tool, self.box_tool, self.place, None),
+                *(self.accept, self.reject, self.complete, None, self.remove),
+            ],
+            "View": [
+                *(previous, following, add("Next photo to review", selection.show_next_to_review, "N"), None),
+                add("Previous model", lambda: selection.step_model(-1), "W"),
+                add("Next model", lambda: selection.step_model(1), "S"),
+                None,
+                add("Zoom in", lambda: viewport.zoom(2), "+", "=", repeat=True),
+                add("Zoom out", lambda: viewport.zoom(-2), "-", repeat=True),
+                *(fit, None),
+            ],
+            "Engine": [self.detect, self.refine],
+        }
+        space.addActions([add(f"Proposal {n + 1}", partial(editor.choose, n), str(n + 1)) for n in range(9)])
+        for checkable in (self.move_tool, self.box_tool, self.complete):
+            checkable.setCheckable(True)
+        self.accept.setIcon(icon("check", "white"))
+
+        self._add_buttons(previous, following, None, self.undo, self.redo, None, fit, labelled=False)
+        self._add_gap()
+        self._add_buttons(self.move_tool, self.box_tool, self.place, None, self.detect, self.refine)
+        self._add_gap()
+        self._add_buttons(self.reject, self.accept)
+        self.widgetForAction(self.accept).setObjectName("primary")
+        self.widgetForAction(self.accept).setMinimumWidth(self.fontMetrics().horizontalAdvance("Complete photo") + 56)
+        for signal in (selection.changed, space.engine.changed, history.canUndoChanged, history.canRedoChanged):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        space = self._space
+        selection, history = space.selection, space.document.history
+        photo, instance, ready = selection.photo, selection.instance, selection.ready
+        has_mesh = selection.model is not None and space.assets.mesh(selection.model.id) is not None
+        self.undo.setEnabled(history.canUndo())
+        self.redo.setEnabled(history.canRedo())
+        self.move_tool.setChecked(selection.tool == "move")
+        self.box_tool.setChecked(selection.tool == "box")
+        self.place.setEnabled(ready and has_mesh)
+        self.detect.setEnabled(ready and selection.model is not None)
+        self.refine.setEnabled(ready and has_mesh and instance is not None)
+        self.reject.setEnabled(ready and instance is not None)
+        self.complete.setChecked(photo is not None and photo.complete)
+        self.complete.setEnabled(space.editor.can_complete or self.complete.isChecked())
+        self.remove.setEnabled(space.editor.can_remove_photo)
+        reviewing = instance is not None and instance.awaits_review
+        self.accept.setEnabled(
+            ready and selection.model is not None and (reviewing or not space.detection.running_here)
+        )
+        if reviewing or not self.accept.isEnabled():
+            self.accept.setText("Accept")
+        elif selection.awaiting:
+            self.accept.setText("Next instance")
+        else:
+            self.accept.setText("Next photo" if self.complete.isChecked() else "Complete photo")
+        self.accept.setToolTip(f"{self.accept.text()} (Enter)")
+
+    def _toggle_complete(self) -> None:
+        self._space.editor.set_complete(self.complete.isChecked())
+
+    def _add_buttons(self, *actions: QAction | None, labelled: bool = True) -> None:
+        for each in actions:
+            if each is None:
+                self.addSeparator()
+            else:
+                each.setPriority(QAction.Priority.NormalPriority if labelled else QAction.Priority.LowPriority)
+                self.addAction(each)
+
+    def _add_gap(self) -> None:
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(gap)

@@ -1,0 +1,189 @@
+"""The main window. It shows the start screen or the open project, and holds no logic of either."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
+
+from meshpin.formats.mesh import MESH_SUFFIXES
+from meshpin.formats.photo import PHOTO_SUFFIXES
+from meshpin.pipeline.events import DeviceName, Progress
+from meshpin_app.look import theme
+from meshpin_app.look.widgets import column
+from meshpin_app.model.preferences import Preferences
+from meshpin_app.panels import dialogs
+from meshpin_app.panels.hints import hint
+from meshpin_app.panels.notices import Notices
+from meshpin_app.panels.start import StartScreen
+from meshpin_app.panels.status import StatusBar
+from meshpin_app.shell.actions import MOUSE_AND_MORE, Menus, ProjectActions, action, key_list
+from meshpin_app.shell.projects import Projects
+
+WARMING_UP = Progress("Waiting for the engine", 0)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, device: DeviceName = "auto") -> None:
+        super().__init__()
+        self.preferences = Preferences()
+        theme.apply_theme(self.preferences.theme)
+        self.projects = Projects(self, device)
+        self.toolbar: ProjectActions | None = None
+        self.notices, self.status = Notices(), StatusBar()
+        self._save_notice = ""
+        self._make_actions()
+        self.start = StartScreen(self._starters)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start)
+        self._pages.addWidget(QOpenGLWidget())  # with none from the start, Qt reopens the window for the first
+        self._layout = column(self.notices, self._pages, self.status, spacing=0)
+        centre = QWidget()
+        centre.setLayout(self._layout)
+        self.setCentralWidget(centre)
+        self.setAcceptDrops(True)
+        self.setWindowIcon(theme.icon("cube-scan", theme.current().accent))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+
+        self.start.recent.picked.connect(lambda folder: self.projects.open(Path(folder)))
+        self.status.stop.clicked.connect(self._stop)
+        self.projects.problem.connect(self.notices.add)
+        self.projects.switched.connect(self._show_project)
+        self.projects.task.changed.connect(self._show_task)
+        self._show_project()
+
+    def _make_actions(self) -> None:
+        add, projects = partial(action, self), self.projects
+        demo = add("Open the demo", projects.open_demo)
+        new, open_ = add("New project…", projects.new, "Ctrl+N"), add("Open project…", projects.open, "Ctrl+O")
+        import_bop = add("Import BOP…", projects.import_bop)
+        self._starters = [demo, new, open_, import_bop]
+        self._recent = QMenu("Open recent", self)
+        self._opening = [new, open_, self._recent.menuAction(), demo, None]
+        self._adding = [
+            add("Add photos…", partial(projects.add, "Add photos", PHOTO_SUFFIXES)),
+            add("Add models…", partial(projects.add, "Add models", MESH_SUFFIXES)),
+            *(import_bop, None),
+        ]
+        self._leaving = [
+            add("Export BOP…", projects.export_bop, "Ctrl+E"),
+            add("Export BOP results…", projects.export_results),
+            add("Save a copy…", projects.save_copy),
+            None,
+            add("Close project", projects.close, "Ctrl+W"),
+        ]
+        self._quit = add("Quit", self.close, "Ctrl+Q")
+        self._stopper = add("Stop", self._stop, "Esc")
+        self._keys = add("Keys", self._show_keys, "?", "F1")
+        self.light = add("Light theme", self._switch_theme)
+        self.light.setCheckable(True)
+        self.light.setChecked(self.preferences.theme == "light")
+        self.addAction(self._stopper)
+
+    def _menus(self) -> Menus:
+        project = self.toolbar.menus if self.toolbar else {}
+        menus: Menus = {
+            "File": [*self._opening, *self._adding, *(self._leaving if project else ()), self._quit],
+            "Edit": project.get("Edit", []),
+            "View": [*project.get("View", []), self.light],
+            "Engine": [*project["Engine"], self._stopper] if project else [],
+            "Help": [self._keys],
+        }
+        return {title: actions for title, actions in menus.items() if actions}
+
+    def _show_project(self) -> None:
+        space = self.projects.workspace
+        if self.toolbar:
+            self.toolbar.hide()
+            self.toolbar.deleteLater()
+        self.toolbar = ProjectActions(space) if space else None
+        if space and self.toolbar:
+            self.preferences.remember(space.document.project.folder)
+            self._layout.insertWidget(0, self.toolbar)
+            self._pages.addWidget(space)
+            for problem in (space.document.problem, space.engine.problem):
+                problem.connect(self.notices.add)
+            for change in (space.selection.changed, space.engine.changed, space.document.saver.changed):
+                change.connect(self._show_status)
+        self._pages.setCurrentWidget(space or self.start)
+        self.setFocusProxy(space or self.start)
+        self.setWindowTitle(f"{space.document.project.folder.name} - Meshpin" if space else "Meshpin")
+        self._fill_menus()
+        self._show_task()
+
+    def _fill_menus(self) -> None:
+        for old in self.menuBar().actions():
+            old.menu().deleteLater()
+        self.menuBar().clear()
+        for title, actions in self._menus().items():
+            menu = self.menuBar().addMenu(f"&{title}")
+            for each in actions:
+                menu.addAction(each) if each else menu.addSeparator()
+        recent = self.preferences.recent()
+        self.start.show_recent(recent)
+        self._recent.clear()
+        self._recent.setEnabled(bool(recent))
+        for folder in recent:
+            name = str(folder).replace("&", "&&")
+            self._recent.addAction(action(self._recent, name, partial(self.projects.open, folder)))
+
+    def _show_task(self) -> None:
+        """While a task works on the project's files, nothing can edit them."""
+        idle = self.projects.task.progress is None
+        for part in (self._pages, self.toolbar, self.menuBar()):
+            if part:
+                part.setEnabled(idle)
+        if idle:
+            self.setFocus()
+        self._show_status()
+
+    def _show_status(self) -> None:
+        space, progress = self.projects.workspace, self.projects.task.progress
+        if space and space.engine.progress:
+            progress = space.engine.progress if space.engine.device else WARMING_UP
+        self.status.show_progress(progress)
+        self.status.show_engine(space.engine if space else None)
+        self.status.show_saver(space.document.saver if space else None)
+        self.status.hint.setText(hint(space.selection, space.detection, space.refinement) if space else "")
+        error = space.document.saver.error if space else ""
+        notice = error and f"{error}. Your edits are kept in memory, and saving is being retried."
+        if notice != self._save_notice:
+            self.notices.withdraw(self._save_notice)
+            self._save_notice = notice
+            if notice:
+                self.notices.add(notice)
+
+    def _stop(self) -> None:
+        self.projects.task.stop()
+        if space := self.projects.workspace:
+            space.engine.stop()
+            space.viewport.cancel_drag()
+            space.selection.use_tool("move")
+
+    def _switch_theme(self) -> None:
+        self.preferences.theme = "light" if self.light.isChecked() else "dark"
+        theme.apply_theme(self.preferences.theme)
+        if self.projects.workspace:
+            self.projects.workspace.viewport.refresh()
+
+    def _show_keys(self) -> None:
+        sections = {title: key_list(actions) for title, actions in self._menus().items() if title != "Help"}
+        dialogs.show_keys(self, {"In the photo": MOUSE_AND_MORE} | {k: v for k, v in sections.items() if v})
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self.projects.task.progress is None and any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # never a move: the file manager must keep the files
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        QTimer.singleShot(0, self, lambda: self.projects.drop(paths))  # a dialog now would hold up the file manager
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.projects.close())
+        if event.isAccepted():
+            self.projects.task.close()

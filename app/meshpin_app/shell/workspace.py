@@ -1,0 +1,90 @@
+"""An open project: its state, its engine, and the views of it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QWidget
+
+from meshpin.pipeline.events import DeviceName
+from meshpin_app.jobs.detection import Detection
+from meshpin_app.jobs.engine_process import EngineProcess
+from meshpin_app.jobs.refinement import Refinement
+from meshpin_app.look.widgets import column, row
+from meshpin_app.model.assets import Assets
+from meshpin_app.model.document import Contents, Document
+from meshpin_app.model.editor import Editor
+from meshpin_app.model.selection import Selection
+from meshpin_app.panels.camera import CameraPanel
+from meshpin_app.panels.instances import InstancesPanel
+from meshpin_app.panels.models import ModelsPanel
+from meshpin_app.panels.photos import PhotosPanel
+from meshpin_app.panels.proposals import ProposalsPanel
+from meshpin_app.panels.score_plot import ScorePanel
+from meshpin_app.viewport.viewport import Viewport
+
+
+class Workspace(QSplitter):
+    def __init__(self, contents: Contents, device: DeviceName) -> None:
+        super().__init__(handleWidth=1, childrenCollapsible=False)
+        self.document = Document(contents, self)
+        self.assets = Assets(self.document)
+        self.selection = Selection(self.document, self.assets)
+        self.editor = Editor(self.selection)
+        self.engine = EngineProcess(device, contents.project.cache, self)
+        self.detection = Detection(self.editor, self.engine)
+        self.refinement = Refinement(self.editor, self.engine)
+
+        self.photos = PhotosPanel(self.selection)
+        self.viewport = Viewport(self.editor, self.detection, self.refinement)
+        self.proposals = ProposalsPanel(self.editor)
+        self.scores = ScorePanel(self.refinement)
+        self.models = ModelsPanel(self.editor)
+        self.instances = InstancesPanel(self.selection)
+        self.camera = CameraPanel(self.editor)
+        self.engine.changed.connect(self.viewport.refresh)
+
+        for part in (self.photos, self._middle(), self._sidebar()):
+            self.addWidget(part)
+        self.setStretchFactor(1, 1)
+        self.setSizes([216, 900, 310])
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click on any panel ends typing, and gives the keys back
+        self.setFocusProxy(self.viewport)
+
+    def reload(self, contents: Contents) -> None:
+        self.assets.retry()
+        self.document.load(contents)
+
+    def settle(self) -> bool:
+        """End whatever is under way, and say whether all is then on disk."""
+        self.setFocus()  # commits a half-typed field
+        self.viewport.cancel_drag()
+        self.engine.stop()
+        return self.document.saver.flush()
+
+    def shut_down(self) -> None:
+        self.engine.close()
+        self.proposals.background.close()
+        self.assets.close()
+        self.deleteLater()
+
+    def _middle(self) -> QWidget:
+        shelf = row(self.proposals, self.scores, spacing=16)
+        shelf.setContentsMargins(12, 10, 12, 4)
+        shelf.setStretch(0, 7)
+        shelf.setStretch(1, 3)
+        below, middle = QFrame(), QWidget()
+        below.setObjectName("ruled")
+        below.setLayout(shelf)
+        layout = column(self.viewport, below, spacing=0)
+        layout.setStretch(0, 1)
+        middle.setLayout(layout)
+        return middle
+
+    def _sidebar(self) -> QWidget:
+        """The camera stays in sight when a small screen makes the rest scroll."""
+        inside, scroll, sidebar = QWidget(), QScrollArea(widgetResizable=True), QWidget()
+        inside.setLayout(column(self.models, self.instances, spacing=0))
+        scroll.setWidget(inside)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setMinimumWidth(300)
+        sidebar.setLayout(column(scroll, self.camera, spacing=0))
+        return sidebar

@@ -1,0 +1,1 @@
+"""The photo with its overlays, and what the mouse does there."""
