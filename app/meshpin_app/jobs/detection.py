@@ -58,7 +58,11 @@ class Detection(QObject):
         if finished and not self._found:
             self._document.problem.emit("The search found nothing. Try a box round the object, or place it by hand.")
         undisturbed = selection.photo and selection.photo.id == self._photo_id and not self._edited_since
-        if finished and undisturbed and search.box and selection.search == search and selection.instance is None:
+        if not (finished and undisturbed):
+            return
+        if selection.automatic:
+            selection.select_awaiting()  # the surest first, since its focal length is the one the photo will adopt
+        elif search.box and selection.search == search and selection.instance is None:
             self._offer_anyway(selection.proposals[0])
 
     def _offer_anyway(self, best: Proposal) -> None:

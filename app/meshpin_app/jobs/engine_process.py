@@ -8,7 +8,7 @@ from typing import Protocol
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from meshpin.pipeline.events import DeviceName, Event, Progress
+from meshpin.pipeline.events import DeviceName, Event, Progress, Sampled
 from meshpin_app.jobs.worker import START_UP, Ended, Job, Ready, serve
 
 POLL_MS = 33  # events are taken in batches at this pace, which is what keeps drawing to one frame for many samples
@@ -101,7 +101,11 @@ class EngineProcess(QObject):
         if listener is None or not replies:
             return
         events = [reply for reply in replies if not isinstance(reply, Ended)]
-        self.progress = next((event for event in reversed(events) if isinstance(event, Progress)), self.progress)
+        for event in events:
+            if isinstance(event, Progress):
+                self.progress = event
+            elif isinstance(event, Sampled):
+                self.progress = Progress("Refining", event.step / max(event.steps, 1))
         listener.receive(events)
         if isinstance(last := replies[-1], Ended) and self.listener is listener:
             if last.error:

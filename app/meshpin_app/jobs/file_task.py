@@ -24,6 +24,7 @@ Work = Callable[[Report], Iterator[Progress | Exported]]
 class FileTask(QObject):
     """Runs one piece of work at a time. The window allows no edits meanwhile, so the two never write one file."""
 
+    started = Signal()
     changed = Signal()
     problem = Signal(str)
     loaded = Signal(object)  # Contents
@@ -40,6 +41,7 @@ class FileTask(QObject):
     def start(self, text: str, work: Work | None, then_load: Path | None = None) -> None:
         """`then_load` is a project to read afterwards, even if the work was stopped or failed half way."""
         self._stop.clear()
+        self.started.emit()
         self._show(Progress(text, 0))
         self._background.run(lambda: self._run(work, then_load), self._finish)
 

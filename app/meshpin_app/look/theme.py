@@ -48,8 +48,13 @@ QPushButton { background: $field; border: 1px solid $line; border-radius: 6px; p
 QPushButton:hover, QPushButton:default { border-color: $accent; }
 QPushButton#primary, QToolButton#primary { background: $accent; border: none; color: white; }
 QToolButton#primary:disabled { background: $field; color: $muted; }
-QLineEdit { background: $field; border: 1px solid $line; border-radius: 4px; padding: 3px 4px; }
-QLineEdit:focus { border-color: $accent; }
+QLineEdit, QComboBox { background: $field; border: 1px solid $line; border-radius: 4px; padding: 3px 4px; }
+QLineEdit:focus, QComboBox:hover { border-color: $accent; }
+QComboBox { padding-left: 6px; combobox-popup: 0; }
+QComboBox::drop-down { border: none; }
+QComboBox QAbstractItemView { background: $field; selection-background-color: $chosen; selection-color: $text; }
+QCheckBox::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; }
+QCheckBox::indicator:checked { background: $accent; border-color: $accent; }
 QScrollArea, QListView#rows { background: $panel; border: none; outline: none; }
 QScrollBar { background: transparent; }
 QScrollBar:vertical { width: 10px; }
@@ -59,8 +64,6 @@ QScrollBar::handle:vertical { min-height: 24px; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QSplitter::handle { background: $line; }
-QProgressBar { background: $line; border: none; border-radius: 2px; max-height: 4px; }
-QProgressBar::chunk { background: $accent; border-radius: 2px; }
 QToolTip { background: $field; color: $text; border: 1px solid $line; padding: 4px; }
 #ruled { border-top: 1px solid $line; }
 #notice { background: $field; border-left: 3px solid $danger; border-bottom: 1px solid $line; }
@@ -101,7 +104,10 @@ def apply_theme(name: str) -> None:
     app.setPalette(palette)
     app.setStyleSheet(_STYLE.substitute(asdict(theme)))
     for window in app.topLevelWidgets():
-        targets: list[QAction | QAbstractButton] = [*window.findChildren(QAction), *window.findChildren(QAbstractButton)]
+        targets: list[QAction | QAbstractButton] = [
+            *window.findChildren(QAction),
+            *window.findChildren(QAbstractButton),
+        ]
         for target in targets:
             if icon_name := target.property("icon_name"):
                 set_icon(target, icon_name)

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QLineEdit, QSizePolicy, QWidget
+
+from meshpin_app.look.theme import current, icon
 
 
 class Label(QLabel):
@@ -81,8 +83,31 @@ class Choice(QComboBox):
     def show_value(self, value: str) -> None:
         self.setCurrentIndex(self.findData(value))
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:  # a style sheet can only take its arrow from a file
+            icon("chevron-down").paint(painter, self.width() - 20, (self.height() - 16) // 2, 16, 16)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class Bar(QWidget):
+    """A thin progress bar. Qt's own repaints the window at once, while other views may not have caught up."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fraction = 0.0
+        self.setFixedHeight(4)
+
+    def show_value(self, fraction: float) -> None:
+        self.fraction = fraction
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(current().line))
+            painter.fillRect(0, 0, round(self.width() * self.fraction), self.height(), QColor(current().accent))
 
 
 def row(*items: QWidget | QLayout | None, margins: tuple[int, int] = (0, 0), spacing: int = 8) -> QBoxLayout:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from msgspec.structs import replace
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoStack
 
 from meshpin.errors import MeshpinError
@@ -74,13 +74,24 @@ class Document(QObject):
             try:
                 self._proposals[photo_id] = self.project.proposals(photo_id).proposals
             except MeshpinError as error:
-                self.problem.emit(str(error))
+                self._report(str(error))
         return self._proposals[photo_id]
 
-    def forget_proposals(self, photo_id: str) -> None:
-        """Read them afresh when next asked, since a command-line run may have replaced them."""
-        if f"proposals/{photo_id}" not in self.saver.pending:
-            self._proposals.pop(photo_id, None)
+    def read_again(self, photo_id: str) -> None:
+        """Take in what the command line, git or another window has written for a photo, so as not to overwrite it."""
+        if self.saver.pending.keys() & {f"photo/{photo_id}", f"proposals/{photo_id}"}:
+            return
+        self._proposals.pop(photo_id, None)
+        try:
+            photo = self.project.photo(photo_id)
+            if photo.shared_camera is not None:
+                self._shared_cameras[photo.shared_camera] = self.project.camera(photo)
+        except MeshpinError as error:
+            self._report(str(error))
+            return
+        if photo != self.photos[photo_id]:
+            self.photos[photo_id] = photo
+            self.history.clear()  # undoing would now take away more than our own edits
 
     def put_proposals(self, photo_id: str, proposals: tuple[Proposal, ...]) -> None:
         self._proposals[photo_id] = proposals
@@ -124,3 +135,7 @@ class Document(QObject):
             copy.save_photo(replace(photo, path=copy.relative(self.project.file(photo))))
             if proposals := self.proposals(photo.id):
                 copy.save_proposals(photo.id, StoredProposals(proposals))
+
+    def _report(self, message: str) -> None:
+        """A moment later, since files are also read while a list is painted, and before anyone listens."""
+        QTimer.singleShot(0, self, lambda: self.problem.emit(message))

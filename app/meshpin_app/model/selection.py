@@ -31,7 +31,7 @@ class Selection(QObject):
         self.orbit = (-55.0, 20.0)  # the azimuth and elevation from which models are shown, and placed by hand
         self._model_id: str | None = None
         self._instance_id: str | None = None
-        self._seek_review = True  # select the first instance that awaits review, as soon as there is one
+        self.automatic = True  # the user has picked no instance, so the first that awaits review is selected
         self._row = 0
         self._rankings: Rankings = {}
         self._ranked_from: object = None
@@ -94,8 +94,8 @@ class Selection(QObject):
 
     def show_photo(self, photo_id: str) -> None:
         if self.photo is None or self.photo.id != photo_id:
+            self.document.read_again(photo_id)
             self.photo = self.document.photos[photo_id]
-            self.document.forget_proposals(photo_id)
             self._hold_neighbours()
             self.select_awaiting()
 
@@ -119,11 +119,11 @@ class Selection(QObject):
 
     def select_instance(self, instance_id: str | None) -> None:
         """The id may be that of a suggestion still to come."""
-        self._instance_id, self._seek_review = instance_id, False
+        self._instance_id, self.automatic = instance_id, False
         self._refresh()
 
     def select_awaiting(self) -> None:
-        self._instance_id, self._seek_review = None, True
+        self._instance_id, self.automatic = None, True
         self._refresh()
 
     def use_tool(self, tool: Tool) -> None:
@@ -177,8 +177,8 @@ class Selection(QObject):
                 if instance.state != "rejected":
                     self.instances.append(review.instance_as_shown(instance, photo, camera, mesh) if mesh else instance)
             self.instances += suggestions(photo, self._rankings, self.box_of)
-        if self._seek_review and self.awaiting:
-            self._instance_id, self._seek_review = self.awaiting[0].id, False
+        if self.automatic and self.instance is None and self.awaiting:
+            self._instance_id = self.awaiting[0].id
         if self.instance:
             self._model_id = self.instance.model
         self.changed.emit()

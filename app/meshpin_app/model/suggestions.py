@@ -17,7 +17,8 @@ from meshpin.project import Instance, PhotoRecord, review
 
 SAME_OBJECT = 0.4  # the overlap of two boxes from which they are taken to show one object
 SEPARATE = 0.1  # and below which they surely show two
-SECOND_COPY = 0.9  # of the best score: a separate find this good is suggested too
+NEAR_BEST = 0.8  # a separate find is suggested too if it has this much of the best score,
+ABOVE_WORST = 1.25  # and this much of the worst: where all score alike, all are clutter
 
 Rankings = dict[Search, list[Proposal]]
 BoxOf = Callable[[Instance | Proposal], Box]
@@ -74,7 +75,7 @@ def outlasting(proposals: Iterable[Proposal], searches: Sequence[Search]) -> tup
 def _copies(ranked: list[Proposal], box_of: BoxOf) -> list[Proposal]:
     copies = ranked[:1]
     for proposal in ranked[1:]:
-        confident = proposal.score >= SECOND_COPY * ranked[0].score > 0
+        confident = proposal.score >= max(NEAR_BEST * ranked[0].score, ABOVE_WORST * ranked[-1].score) > 0
         if confident and all(overlap(box_of(proposal), box_of(other)) < SEPARATE for other in copies):
             copies.append(proposal)
     return copies

@@ -1,6 +1,6 @@
 """The photo's instances, and the pose of the selected one."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame
 
 from meshpin_app.look import theme, words
@@ -15,10 +15,7 @@ class InstancesPanel(QFrame):
         self.setObjectName("ruled")
         self._selection = selection
         self.rows = RowList(self._describe, QSize(16, 16), two_lines=False)
-        self.rows.setMinimumHeight(3 * self.rows.row_height)
         self.pose = Label(role="muted", wrap=True)
-        self.pose.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.pose.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.setLayout(column(Label("INSTANCES", "heading"), self.rows, self.pose, margins=(12, 12)))
         self.rows.picked.connect(selection.select_instance)
         selection.changed.connect(self._refresh)
@@ -27,6 +24,7 @@ class InstancesPanel(QFrame):
     def _refresh(self) -> None:
         selection, instance = self._selection, self._selection.instance
         self.rows.show_rows([each.id for each in selection.instances], instance.id if instance else None)
+        self.rows.fit_height(0, 6)
         if instance and (mesh := selection.assets.mesh(instance.model)):
             pose = words.pose_in_words(instance, selection.document.models[instance.model], mesh)
             self.pose.setText(f"{pose}\n{instance.note}".strip())

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from meshpin.geometry import Mesh, UpAxis
 from meshpin.render.pictures import portrait
@@ -26,9 +26,7 @@ class ModelView(QWidget):
         super().__init__()
         self._selection = selection
         self._last = QPointF()
-        self.setMinimumHeight(110)
-        self.setMaximumHeight(240)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.setFixedHeight(140)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setToolTip("Drag to orbit. The model should stand upright here: if not, change its up axis.")
         selection.changed.connect(self.update)

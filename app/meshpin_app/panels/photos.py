@@ -1,12 +1,12 @@
 """The list of photos."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from meshpin.project import PhotoRecord
 from meshpin_app.look import theme
 from meshpin_app.look.rows import Row, RowList
-from meshpin_app.look.widgets import Label, column, pixmap
+from meshpin_app.look.widgets import Bar, Label, column, pixmap
 from meshpin_app.model.selection import Selection
 
 
@@ -16,7 +16,7 @@ class PhotosPanel(QWidget):
         self._selection, self._document, self._assets = selection, selection.document, selection.assets
         self.rows = RowList(self._describe, QSize(64, 48))
         self.count = Label(role="muted")
-        self._bar = QProgressBar(textVisible=False)
+        self._bar = Bar()
         self.setLayout(column(Label("PHOTOS", "heading"), self.rows, self._bar, self.count, margins=(10, 12)))
         self.rows.picked.connect(selection.show_photo)
         for signal in (selection.changed, self._document.photo_changed, self._assets.thumbnails.arrived):
@@ -28,8 +28,7 @@ class PhotosPanel(QWidget):
         self.rows.show_rows(list(photos), current.id if current else None)
         complete = sum(photo.complete for photo in photos.values())
         self.count.setText(f"{complete} of {len(photos)} complete" if photos else "No photos yet")
-        self._bar.setMaximum(max(len(photos), 1))
-        self._bar.setValue(complete)
+        self._bar.show_value(complete / max(len(photos), 1))
 
     def _describe(self, photo_id: str) -> Row:
         photo = self._document.photos[photo_id]

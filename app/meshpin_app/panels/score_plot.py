@@ -25,7 +25,7 @@ class ScorePanel(QWidget):
 
     def _refresh(self) -> None:
         samples = self._refinement.samples
-        self.summary.setText(f"{samples[0].best.score:.3g} → {samples[-1].best.score:.3g}" if samples else "")
+        self.summary.setText(f"{samples[0].best.score:.2f} → {samples[-1].best.score:.2f}" if samples else "")
         self.plot.update()
 
 

@@ -1,12 +1,12 @@
 """The bottom line: the hint, progress, whether all is saved, and where the engine runs."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from meshpin.pipeline.events import Progress
 from meshpin_app.jobs.engine_process import EngineProcess
 from meshpin_app.look.theme import set_icon
-from meshpin_app.look.widgets import Label, Line, plain_tip, row
+from meshpin_app.look.widgets import Bar, Label, Line, plain_tip, row
 from meshpin_app.model.saver import Saver
 
 
@@ -20,7 +20,7 @@ class StatusBar(QFrame):
         self.unsaved = Label("Not saved", "danger")
         self.task.setMaximumWidth(280)
         self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Saving…"))
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar = Bar()
         self._bar.setFixedWidth(110)
         self.stop = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.stop.setText("Stop")
@@ -37,7 +37,7 @@ class StatusBar(QFrame):
         self._working.setVisible(progress is not None)
         if progress:
             self.task.setText(progress.text)
-            self._bar.setValue(round(1000 * progress.fraction))
+            self._bar.show_value(progress.fraction)
 
     def show_saver(self, saver: Saver | None) -> None:
         error = saver.error if saver else ""

@@ -95,7 +95,7 @@ class ProjectActions(QToolBar):
         self._add_gap()
         self._add_buttons(self.reject, self.accept)
         self.widgetForAction(self.accept).setObjectName("primary")
-        self.widgetForAction(self.accept).setMinimumWidth(self.fontMetrics().horizontalAdvance("Complete photo") + 56)
+        self.widgetForAction(self.accept).setMinimumWidth(self.fontMetrics().horizontalAdvance("Complete photo") + 48)
         for signal in (selection.changed, space.engine.changed, history.canUndoChanged, history.canRedoChanged):
             signal.connect(self.refresh)
         self.refresh()

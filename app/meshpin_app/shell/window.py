@@ -51,6 +51,7 @@ class MainWindow(QMainWindow):
         self.status.stop.clicked.connect(self._stop)
         self.projects.problem.connect(self.notices.add)
         self.projects.switched.connect(self._show_project)
+        self.projects.task.started.connect(self.notices.clear)
         self.projects.task.changed.connect(self._show_task)
         self._show_project()
 

@@ -63,6 +63,7 @@ class Workspace(QSplitter):
         self.engine.close()
         self.proposals.background.close()
         self.assets.close()
+        self.document.history.blockSignals(True)  # it signals even as it is destroyed
         self.deleteLater()
 
     def _middle(self) -> QWidget:
@@ -81,7 +82,7 @@ class Workspace(QSplitter):
     def _sidebar(self) -> QWidget:
         """The camera stays in sight when a small screen makes the rest scroll."""
         inside, scroll, sidebar = QWidget(), QScrollArea(widgetResizable=True), QWidget()
-        inside.setLayout(column(self.models, self.instances, spacing=0))
+        inside.setLayout(column(self.models, self.instances, None, spacing=0))
         scroll.setWidget(inside)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

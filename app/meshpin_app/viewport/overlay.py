@@ -32,7 +32,7 @@ class Overlay:
                 colour, width, opacity = "#ffffff", 1.0, 0.8
             else:
                 colour, width = colours[posed.id], 1.7 if posed is selected else 1.1
-                opacity = 0.45 if posed is not selected and selection.is_suggestion(posed) else 1.0
+                opacity = 0.7 if posed is not selected and selection.is_suggestion(posed) else 1.0
             lines.append(Lines(edges.segments[~edges.is_outline], colour, 0.65 * width, 0.85 * opacity))
             lines.append(Lines(edges.segments[edges.is_outline], colour, width, opacity))
         return lines

@@ -6,6 +6,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QSi
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 
+from meshpin.project import Instance
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.look import theme
@@ -105,7 +106,7 @@ class Viewport(QWidget):
         if selection.tool == "box":
             return DrawBox(self.view, point, self._detection.in_box) if button == Button.LeftButton else Pan(self.view)
         motion = self.handles.at(point) or ("turn" if button == Button.RightButton else MODIFIED.get(modifiers))
-        under = self._overlay.instances_at(self.view.to_photo(point), REACH / self.view.scale)
+        under = self._movable_at(point)
         if under and not (selection.instance and (motion or selection.instance in under)):
             selection.select_instance(under[0].id)
         if selection.instance and (motion or under):
@@ -114,7 +115,7 @@ class Viewport(QWidget):
 
     def _click(self, point: np.ndarray) -> None:
         if self._selection.tool == "move" and not self.handles.at(point):
-            under = self._overlay.instances_at(self.view.to_photo(point), REACH / self.view.scale)
+            under = self._instances_at(point)
             self._selection.select_instance(under[0].id if under else None)
 
     def _show_cursor(self) -> None:
@@ -127,8 +128,14 @@ class Viewport(QWidget):
         elif handle:
             self.setCursor(Cursor.PointingHandCursor)
         else:
-            over = self._overlay.instances_at(self.view.to_photo(self._last), REACH / self.view.scale)
-            self.setCursor(Cursor.SizeAllCursor if over else Cursor.ArrowCursor)
+            self.setCursor(Cursor.SizeAllCursor if self._movable_at(self._last) else Cursor.ArrowCursor)
+
+    def _instances_at(self, point: np.ndarray) -> list[Instance]:
+        return self._overlay.instances_at(self.view.to_photo(point), REACH / self.view.scale)
+
+    def _movable_at(self, point: np.ndarray) -> list[Instance]:
+        """An accepted instance must be selected first, so that a drag meant to pan cannot spoil it."""
+        return [each for each in self._instances_at(point) if each.awaits_review or each is self._selection.instance]
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last, self._dragged = _point(event), False

@@ -1,0 +1,135 @@
+"""Opening and adding files, good and bad."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel
+
+from app.user import LEFT
+from meshpin.pipeline.events import Progress
+
+pytestmark = pytest.mark.usefixtures("puppet")
+
+
+def test_each_demo_is_a_fresh_copy_and_is_remembered(newcomer, tmp_path):
+    for _ in range(2):
+        QTest.mouseClick(newcomer.window.start.buttons[0], LEFT)
+        newcomer.wait_for_files()
+        assert newcomer.selection.ready and newcomer.selection.photo.instances == ()
+        newcomer.press("H", "Ctrl+W")
+    recent = newcomer.window.start.recent
+    assert recent.keys == [str(tmp_path / "data" / name) for name in ("demo-2", "demo")]
+    newcomer.click_row(recent, 1)
+    newcomer.wait_for_files()
+    assert len(newcomer.selection.photo.instances) == 1
+
+
+def test_an_export_can_be_dropped_to_import_it(user, scene, tmp_path):
+    user.press("Return", "Return")
+    user.answers = ["Only complete photos", tmp_path / "set"]
+    user.press("Ctrl+E")
+    assert "not complete: 2" in user.read_message()
+    user.press("Ctrl+W")
+    user.answers = [tmp_path / "second"]
+    user.drop(tmp_path / "set")
+    user.wait_for_files()
+    [instance] = user.selection.instances
+    assert instance.is_accepted and scene.error(instance.camera_from_model, instance.camera) < 1e-3
+
+
+def test_cancelled_dialogs_change_nothing(user):
+    user.press("2")
+    space = user.space
+    for text in ("New project…", "Open project…", "Add photos…", "Import BOP…", "Export BOP…", "Export BOP results…"):
+        user.answers = [None]
+        user.menu("File", text)
+        assert not user.answers and user.window.projects.task.progress is None
+    assert user.space is space and space.document.history.canUndo()
+
+
+def test_bad_files_among_dropped_ones_are_named_and_the_rest_added(user, scene, tmp_path):
+    bad = [tmp_path / name for name in ("broken.jpg", "broken.ply", "notes.txt")]
+    for path in bad:
+        path.write_text("nonsense")
+    user.drop(*bad, shutil.copy(scene.photos[0], tmp_path / "good.png"))
+    user.wait_for_files()
+    assert sorted(message.split(": ")[0] for message in user.window.notices.messages) == list(map(str, bad))
+    assert len(user.space.document.photos) == 4
+
+
+def test_damaged_files_in_a_project_are_named_and_the_rest_works(newcomer, project, scene):
+    user, (first, _, third) = newcomer, project.photos()
+    damaged = [project.folder / "annotations" / f"{third.id}.json", project.folder / "proposals" / f"{first.id}.json"]
+    for path in (*damaged, scene.photos[1]):
+        path.write_text("{")
+    user.drop(project.folder)
+    user.wait_for_files()
+    user.wait(lambda: all(str(path) in user.notices for path in (*damaged, scene.photos[1])), 5000)
+    user.press("H", "Return", "Return")
+    assert "room 2.png: cannot be read" in user.space.viewport.message.text()
+    user.press("Return", "H")
+    assert user.window.close()
+    assert project.photo(first.id).complete and damaged[0].read_text() == "{"
+    assert [photo.complete for photo in project.photos(lambda _: None)] == [True, False]
+
+
+def test_poses_survive_a_lost_mesh_until_it_is_dropped_again(user, project, scene, tmp_path):
+    user.press("2", "Ctrl+W")
+    moved = scene.mesh_file.rename(tmp_path / "moved.ply")
+    user.drop(project.folder)
+    user.wait_for_files()
+    assert "chair.ply: cannot be read" in user.notices
+    [draft] = user.selection.instances
+    user.press("R", "H", "F")
+    assert user.space.engine.listener is None
+    user.drop(moved)
+    user.wait_for_files()
+    assert user.selection.instances == [draft] and user.selection.box_of(draft).width > 0
+
+
+def test_a_long_task_shows_progress_blocks_edits_and_stops(user):
+    def endless(_report):
+        while True:
+            threading.Event().wait(0.01)
+            yield Progress("Counting", 0.5)
+
+    user.window.projects.task.start("Starting", endless)
+    user.wait(lambda: user.window.status.task.text() == "Counting")
+    user.press("Return", "2", "H")
+    assert user.space.document.history.count() == 0
+    user.press("Esc")
+    user.wait_for_files()
+    user.press("Return")
+    assert user.selection.instance.is_accepted
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the name is not allowed there")
+def test_names_are_never_read_as_markup(user, tmp_path):
+    path = tmp_path / "<h1>big.png"
+    path.write_text("nonsense")
+    user.drop(path)
+    user.wait_for_files()
+    shown = [label for label in user.window.findChildren(QLabel) if "<h1>" in label.text()]
+    assert shown and all(label.textFormat() == Qt.TextFormat.PlainText for label in shown)
+    assert all("<h1>" not in label.toolTip() for label in shown)
+
+
+def test_the_question_mark_lists_the_keys(user):
+    user.press("?")
+    dialog = QApplication.activeModalWidget()
+    assert {"Enter", "Hold Space", "Next photo to review"} <= {label.text() for label in dialog.findChildren(QLabel)}
+    dialog.reject()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_no_display_is_a_plain_error():
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and name != "QT_QPA_PLATFORM"}
+    script = "from meshpin_app.main import run; run(None)"
+    result = subprocess.run([sys.executable, "-c", script], env=bare, capture_output=True, text=True, timeout=60)
+    assert "MeshpinError: there is no display" in result.stderr.splitlines()[-1]
