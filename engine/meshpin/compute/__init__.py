@@ -4,8 +4,8 @@ Array code asks `device_of(array).xp` for its functions. Loops over pixels and f
 element, and run with `launch`.
 """
 
-from meshpin.compute.device import CPU, Array, Device, choose_device, device_of, to_host
-from meshpin.compute.kernels import Number, elementwise, keep_max, launch
+from meshpin.compute.device import CPU, Array, Device, choose_device, device_of, launch, to_host
+from meshpin.compute.kernels import Number, elementwise, keep_max
 
 __all__ = [
     "CPU",

@@ -1,36 +1,146 @@
 """Where arrays live."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.fft
+from threadpoolctl import ThreadpoolController
+
+from meshpin.choices import DeviceName
+from meshpin.compute.kernels import Body, Loop, cpu_loop, elementwise
+from meshpin.errors import MeshpinError
 
 Array = Any  # a NumPy or a CuPy array
+T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
 class Device:
-    name: Literal["cpu", "cuda"]
-    xp: Any  # numpy or cupy
-    fft: Any  # scipy.fft or cupyx.scipy.fft
-    lanes: int = 1  # how many threads should share one long loop inside a kernel
+    """The CPU. `Gpu` is the other device."""
+
+    name = "cpu"
+    xp: Any = np
+    fft: Any = scipy.fft
+    lanes = 1  # how many threads share one long loop inside a kernel
+    widening = 1.0  # how many times larger a batch can be here than on the CPU
 
     def put(self, array: Any, dtype: Any = np.float32) -> Array:
         """A host array as a contiguous array on this device."""
         return self.xp.asarray(np.ascontiguousarray(array, dtype))
 
+    def in_batches(self, work: Callable[[slice], T], count: int, size: int) -> list[T]:
+        """Call `work` on slices that cover `count` items, in order. `size` is a batch that suits one CPU core.
 
-CPU = Device("cpu", np, scipy.fft)
+        The batches share the cores. They are cut the same way on any machine, so that its cores change no result.
+        """
+        batches = [slice(first, min(first + size, count)) for first in range(0, count, size)]
+        with _blas().limit(limits=1):
+            return list(_threads().map(work, batches) if len(batches) > 1 else map(work, batches))
+
+    def loop(self, body: Body) -> Loop:
+        return cpu_loop(body)
 
 
-def choose_device(name: str) -> Device:
-    return CPU
+class Gpu(Device):
+    name = "cuda"
+    lanes = 16
+
+    def __init__(self) -> None:
+        try:
+            import cupy
+            import cupyx.scipy.fft
+        except ImportError as error:
+            raise MeshpinError(f"CUDA cannot be used ({error}): install Meshpin's gpu extra") from error
+        self.xp, self.fft, self.widening = cupy, cupyx.scipy.fft, 128
+        try:
+            cupy.cuda.runtime.getDeviceCount()
+        except RuntimeError as error:
+            raise MeshpinError(f"CUDA cannot be used ({error}): it needs an NVIDIA card and its driver") from error
+        try:
+            self._try_out()
+        except Exception as error:  # each of CUDA's libraries fails in its own way
+            cause = str(error).strip().partition("\n")[0]
+            raise MeshpinError(f"CUDA cannot be used ({cause}): reinstall Meshpin's gpu extra") from error
+
+    def _try_out(self) -> None:
+        """Use each library once, so that `auto` never picks a GPU that fails halfway through a job."""
+        square = self.xp.zeros((1, 4, 4), np.float32)
+        self.loop(_number)(square.shape, (square,))
+        if self.fft.rfft2(square @ square).get()[0, 0, 0] != 504:
+            raise RuntimeError("a trial calculation came out wrong")
+
+    def in_batches(self, work: Callable[[slice], T], count: int, size: int) -> list[T]:
+        """One batch after another, each as wide as fits. Running out of memory halves the width, for good."""
+        results, first = [], 0
+        while first < count:
+            batch = slice(first, min(first + max(1, int(size * self.widening)), count))
+            try:
+                results.append(work(batch))
+                first = batch.stop
+            except MemoryError:
+                if batch.stop - first == 1:
+                    raise MeshpinError(
+                        "the GPU is out of memory: close what else uses it, or use --device cpu"
+                    ) from None
+                self.widening = (batch.stop - first) // 2 / size
+        return results
+
+    def loop(self, body: Body) -> Loop:
+        from meshpin.compute.cuda_loop import cuda_loop
+
+        return cuda_loop(body)
+
+
+@elementwise
+def _number(_: int, row: int, column: int, out: Array) -> None:
+    out[0, row, column] = row * column
+
+
+CPU = Device()
+
+
+def choose_device(name: DeviceName) -> Device:
+    """`auto` is the GPU if there is one that works."""
+    if name not in ("auto", "cpu", "cuda"):
+        raise MeshpinError(f"the device is auto, cpu or cuda, not {name!r}")
+    try:
+        return CPU if name == "cpu" else _gpu()
+    except MeshpinError:
+        if name == "cuda":
+            raise
+        return CPU
 
 
 def device_of(array: Array) -> Device:
-    return CPU
+    return CPU if isinstance(array, np.ndarray | np.generic) else _gpu()
 
 
 def to_host(array: Array) -> np.ndarray:
-    return np.asarray(array) if isinstance(array, np.ndarray | np.generic) else array.get()
+    return np.asarray(array) if device_of(array) is CPU else array.get()
+
+
+def launch(body: Body, grid: tuple[int, ...], *arguments: Any) -> None:
+    """Call `body(i, j, k, *arguments)` for every index of `grid`, in any order, on the device of the last argument.
+
+    It is fastest when neighbours in k are neighbours in memory.
+    """
+    device_of(arguments[-1]).loop(body)(grid, arguments)
+
+
+@cache
+def _gpu() -> Gpu:
+    return Gpu()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(cores, "meshpin")

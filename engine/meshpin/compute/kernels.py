@@ -1,19 +1,22 @@
-"""Running per-element maths over a grid of indices."""
+"""Per-element maths, written once and compiled by numba for either device, inside that device's loop."""
 
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
 import numba
-from numba.extending import overload, register_jitable
-
-from meshpin.compute.device import Array
+from numba.extending import overload
 
 Number = Any  # a scalar in a kernel: numba works out its width
+Body = Callable[..., None]  # takes three indices, then its arguments
+Loop = Callable[[tuple[int, ...], tuple[Any, ...]], None]  # takes the grid of indices, and the body's arguments
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Without reference counting (`_nrt`) a kernel cannot allocate, as on a GPU, and its loops vectorise.
-_OPTIONS: Any = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+_CPU_OPTIONS: Any = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+NOT_YET_ON_CUDA: list[Callable[..., Any]] = []  # `cuda_loop` takes them from here, so only it imports CUDA
+_uncompiled = threading.Lock()
 
 
 def elementwise(function: F) -> F:
@@ -21,33 +24,41 @@ def elementwise(function: F) -> F:
 
     Compiled code is cached until the body's file changes, so keep a body and its helpers in one file.
     """
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    _on_cpu(function, function)
+    NOT_YET_ON_CUDA.append(function)
+    return function
 
 
-def keep_max(array: Array, index: tuple[Number, ...], value: Number) -> None:
-    """In a kernel: raise `array[index]` to `value`, even if other elements write there too."""
+def keep_max(array: Any, index: tuple[Number, ...], value: Number) -> None:
+    """In a kernel: raise `array[index]` to `value`, even if other threads write there too."""
+    with _uncompiled:  # only the CUDA simulator runs this as it stands
+        _keep_max_alone(array, index, value)
+
+
+def _keep_max_alone(array: Any, index: tuple[Number, ...], value: Number) -> None:
     array[index] = max(array[index], value)
 
 
-@overload(keep_max, target="cpu", jit_options={"forceinline": True, **_OPTIONS})
-def _keep_max_on_cpu(array: Array, index: tuple[Number, ...], value: Number) -> Callable[..., None]:
-    return keep_max
+def _on_cpu(function: Callable[..., Any], code: Callable[..., Any]) -> None:
+    overload(function, target="cpu", strict=False, jit_options={"forceinline": True, **_CPU_OPTIONS})(lambda *_: code)
 
 
-def launch(body: Callable[..., None], grid: tuple[int, ...], *arguments: Any) -> None:
-    """Call `body(i, j, k, *arguments)` for every index of `grid`, in any order. Neighbours in k should be in memory."""
-    _cpu_loop(body)(grid, arguments)
+_on_cpu(keep_max, _keep_max_alone)
 
 
 @cache
-def _cpu_loop(body: Callable[..., None]) -> Callable[..., None]:
-    def loop(grid: tuple[int, int, int], arguments: tuple[Any, ...]) -> None:
+def cpu_loop(body: Body) -> Loop:
+    def loop(grid: tuple[int, ...], arguments: tuple[Any, ...]) -> None:
         for i in range(grid[0]):
             for j in range(grid[1]):
                 for k in range(grid[2]):
                     body(i, j, k, *arguments)
 
-    # numba files a cached function under its name and source file. Give it the body's, so each body has its own entry.
-    loop.__qualname__ = f"{body.__name__}_loop"
+    return numba.njit(cache=True, nogil=True, **_CPU_OPTIONS)(filed_under(body, loop, "cpu"))
+
+
+def filed_under(body: Body, loop: Loop, device: str) -> Loop:
+    """numba caches a function by its name and file. Giving a loop its body's keeps each entry apart, and fresh."""
+    loop.__qualname__ = f"{body.__name__}_{device}"
     loop.__code__ = loop.__code__.replace(co_filename=body.__code__.co_filename)
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(loop)
+    return loop

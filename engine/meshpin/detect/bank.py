@@ -6,6 +6,7 @@ import io
 import zipfile
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,12 @@ from meshpin.features.hog import CELL
 from meshpin.files import write_atomically
 from meshpin.geometry import Model
 from meshpin.geometry.views import view_rotations
+from meshpin.render.shape import Shape
 
 RECIPE = 1  # raise this with any change to how templates are made, so that cached banks are not reused
 OUTLINE_POINTS = 16
-BATCH = 8
+BATCH = 4  # templates
+BATCHES_AT_ONCE = 12  # between chances to cancel
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Bank:
     focals: np.ndarray  # (views,) in pixels
     centres: np.ndarray  # (views, 2): the pixel of the model's centre
     outlines: np.ndarray  # (views, points, 2): pixels on the silhouette's convex hull
-    templates: Array  # (views, rows, columns, 31)
+    templates: Array  # (views, rows, columns, components)
 
 
 def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) -> Generator[float, None, Bank]:
@@ -63,21 +66,29 @@ def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) 
         translations = np.array([0, 0, spec.distance * mesh.diameter]) - rotations @ mesh.centre
         intrinsics = np.eye(3) * focals[:, None, None]
         intrinsics[:, :2, 2], intrinsics[:, 2, 2] = centres, 1
-        for first in range(0, len(rotations), BATCH):
+        at_once = max(1, int(BATCHES_AT_ONCE * BATCH * device.widening))
+        for first in range(0, len(rotations), at_once):
             yield first / len(rotations)
-            part = slice(first, first + BATCH)
-            parts.append(make_templates(shape, rotations[part], translations[part], intrinsics[part], (rows, columns)))
-        templates = to_host(device.xp.concatenate(parts)).astype(np.float16)  # as stored, so a cache changes nothing
+            views = [values[first : first + at_once] for values in (rotations, translations, intrinsics)]
+            parts += device.in_batches(partial(_make, shape, views, (rows, columns)), len(views[0]), BATCH)
+        templates = np.concatenate(parts)
         if path:
             _write(path, templates)
     return Bank(spec, rotations, focals, centres, outlines, device.put(templates))
 
 
+def _make(shape: Shape, views: list[np.ndarray], cells: tuple[int, int], batch: slice) -> np.ndarray:
+    """In half precision, as they are stored, so that a cache changes no result."""
+    rotations, translations, intrinsics = (values[batch] for values in views)
+    return to_host(make_templates(shape, rotations, translations, intrinsics, cells)).astype(np.float16)
+
+
 def _read(path: Path) -> np.ndarray | None:
-    with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    try:
         with path.open("rb") as file, np.load(file) as arrays:
             return arrays["templates"]
-    return None  # missing or damaged: the cache is disposable
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return None  # missing or damaged: the cache is disposable
 
 
 def _write(path: Path, templates: np.ndarray) -> None:

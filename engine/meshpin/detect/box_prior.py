@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 SLACK = 0.08  # of the box's size: how far a side of a quickly drawn box may be off
-WEIGHT = 0.5
+WEIGHT = 0.75
 
 
 def box_penalty(outline_boxes: np.ndarray, drawn: ArrayLike) -> np.ndarray:

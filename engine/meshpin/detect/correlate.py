@@ -1,32 +1,72 @@
 """Sliding many templates over many tiles by FFT (Choy et al. 2015, section 4.5)."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from meshpin.compute import Array, device_of
+import numpy as np
 
-TEMPLATES, TILES = 32, 32  # in one block
+from meshpin.compute import Array, device_of, fourier
+
+BLOCK = 64  # templates at a time, on the CPU
 
 
-def correlate(tiles: Array, templates: Array) -> Iterator[tuple[slice, slice, Array]]:
-    """Score every template at every place where it lies wholly in a tile.
+@dataclass(frozen=True, eq=False)
+class Filters:
+    """The spectra of templates, for tiles of one size."""
 
-    `tiles` is (tiles, height, width, 31) and `templates` (templates, rows, columns, 31). Yields blocks: which tiles,
-    which templates, and their scores (height - rows + 1, width - columns + 1, tiles, templates). The sum over channels
-    is taken between the transforms, as one matrix product for each frequency.
+    tile: fourier.Size
+    places: fourier.Size  # at which a template lies wholly in a tile
+    blocks: list[Array]  # each (frequencies down, frequencies across, channels, templates)
+
+
+def filters_of(templates: Array, tile: fourier.Size) -> Filters:
+    """`templates` is (templates, rows, columns, channels)."""
+    blocks = device_of(templates).in_batches(
+        lambda block: fourier.forward(templates[block].transpose(1, 2, 3, 0), tile).conj(), len(templates), BLOCK
+    )
+    return Filters(tile, (tile[0] - templates.shape[1] + 1, tile[1] - templates.shape[2] + 1), blocks)
+
+
+def correlate(tiles: Array, filters: Filters) -> Iterator[Array]:
+    """Score every template at every place in (tiles, rows, columns, channels).
+
+    Yields (places down, places across, tiles, templates) for one block of templates after another. The sum over
+    channels is taken between the transforms, as one matrix product for each frequency.
     """
     device = device_of(tiles)
-    fft, xp = device.fft, device.xp
-    height, width = tiles.shape[1:3]
-    rows, columns = height - templates.shape[1] + 1, width - templates.shape[2] + 1
-    spectra = fft.rfft2(xp.ascontiguousarray(tiles.transpose(1, 2, 0, 3)), axes=(0, 1))
-    for first in range(0, len(templates), TEMPLATES):
-        which = slice(first, first + TEMPLATES)
-        block = xp.ascontiguousarray(templates[which].transpose(1, 2, 3, 0))
-        filters = fft.fft(fft.rfft(block, width, axis=1), height, axis=0).conj()
-        for start in range(0, len(tiles), TILES):
-            where = slice(start, start + TILES)
-            down = fft.ifft(spectra[:, :, where] @ filters, axis=0, overwrite_x=True)[:rows]
-            yield where, which, fft.irfft(down, width, axis=1)[:, :columns]
+    spectra = device.fft.rfft2(device.xp.ascontiguousarray(tiles.transpose(1, 2, 0, 3)), axes=(1, 0))
+    for block in filters.blocks:
+        yield fourier.inverse(spectra @ block, filters.tile, filters.places)
+
+
+def best_places(tiles: Array, filters: Filters) -> Array:
+    """(3, tiles, templates): the column, row and score of each template's best match in each tile, between cells."""
+    return device_of(tiles).xp.concatenate([_peaks(scores) for scores in correlate(tiles, filters)], -1)
+
+
+def best_templates(tiles: Array, filters: Filters) -> tuple[Array, Array]:
+    """The best score at each place in each tile, and whose it is: both (places down, places across, tiles)."""
+    xp, first = device_of(tiles).xp, 0
+    best = xp.full((*filters.places, len(tiles)), -np.inf, np.float32)
+    whose = xp.zeros(best.shape, np.int64)
+    for scores in correlate(tiles, filters):
+        template = scores.argmax(-1)
+        score = xp.take_along_axis(scores, template[..., None], -1)[..., 0]
+        whose, best = xp.where(score > best, template + first, whose), xp.maximum(score, best)
+        first += scores.shape[-1]
+    return best, whose
+
+
+def _peaks(scores: Array) -> Array:
+    xp, (rows, columns) = device_of(scores).xp, scores.shape[:2]
+    flat = scores.reshape(rows * columns, -1)
+    each = xp.arange(flat.shape[1])
+    inner = scores[1:-1, 1:-1].reshape(-1, flat.shape[1]).argmax(0)
+    y, x = inner // (columns - 2) + 1, inner % (columns - 2) + 1
+    at = y * columns + x
+    dx, gain_x = peak_offset(flat[at - 1, each], flat[at, each], flat[at + 1, each])
+    dy, gain_y = peak_offset(flat[at - columns, each], flat[at, each], flat[at + columns, each])
+    return xp.stack([x + dx, y + dy, flat[at, each] + gain_x + gain_y]).reshape(3, *scores.shape[2:])
 
 
 def peak_offset(before: Array, at: Array, after: Array) -> tuple[Array, Array]:

@@ -1,21 +1,21 @@
 """NZ-WHO as a detector: a bank of templates over a pyramid of crops (Choy et al. 2015, section 3)."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import scipy.fft
 
-from meshpin.compute import Array, Device, to_host
+from meshpin.compute import Device, to_host
 from meshpin.detect.bank import Bank, BankSpec, load_bank
 from meshpin.detect.box_prior import box_penalty
-from meshpin.detect.correlate import correlate, peak_offset
+from meshpin.detect.correlate import Filters, best_places, best_templates, filters_of
 from meshpin.detect.interface import Work
 from meshpin.detect.suppress import distinct_boxes, distinct_poses
 from meshpin.detect.templates import CELLS
-from meshpin.features.background import shipped_background
+from meshpin.features.components import photo_features
 from meshpin.features.hog import CELL
-from meshpin.features.pyramid import pyramid_of
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera, Model, Pose, Proposal
 from meshpin.geometry.box import boxes_around
@@ -33,7 +33,8 @@ SCAN = BankSpec(cells=120, step=20.0, distance=3.5)
 SCAN_TILE = 40  # cells
 SCAN_SCALE_STEP = 2**0.25
 SMALLEST = 0.085  # of the photo's longer side: smaller objects need a box
-CROPS_AT_ONCE = 96
+BATCH = 8  # crops
+BATCHES_AT_ONCE = 16  # between chances to cancel
 BANKS_KEPT = 32
 
 
@@ -69,10 +70,10 @@ class NzWho:
         """Scan tiles of every scale and roll with small templates."""
         bank = yield from self._bank(model, SCAN)
         tiles = _tiles(photo.camera, bank, view_rolls(model.views, SCAN.step))
-        boxes, scores = [], []
-        for first in range(0, len(tiles), CROPS_AT_ONCE):
+        boxes, scores, at_once = [], [], max(1, int(BATCHES_AT_ONCE * BATCH * self.device.widening))
+        for first in range(0, len(tiles), at_once):
             yield f"Scanning the photo for {model.id}"
-            matches = self._best_at_each_place(photo, bank, tiles[first : first + CROPS_AT_ONCE])
+            matches = self._best_at_each_place(photo, bank, tiles[first : first + at_once])
             boxes.append(matches.boxes(photo.camera))
             scores.append(matches.scores)
         ranked = np.concatenate(boxes)[np.argsort(-np.concatenate(scores), kind="stable")]
@@ -118,47 +119,36 @@ class NzWho:
             del self._banks[next(iter(self._banks))]
         return bank
 
-    def _features(self, photo: Photo, crops: Crops) -> Array:
-        cells = crops.size[1] // CELL, crops.size[0] // CELL
-        pyramid = pyramid_of(photo, self.device)
-        return pyramid.features(crops.photo_from_crop(photo.camera), cells, shipped_background().mean)
-
     def _best_of_each_view(self, photo: Photo, bank: Bank, crops: Crops) -> _Matches:
-        xp = self.device.xp
-        found = xp.empty((3, len(crops), len(bank.focals)), np.float32)
-        for where, which, scores in correlate(self._features(photo, crops), bank.templates):
-            found[:, where, which] = _peaks(scores, xp)
-        x, y, best = to_host(found).reshape(3, -1)
-        kept = np.argsort(-best, kind="stable")[:SHORTLIST]
+        filters = _filters(bank, (crops.size[1] // CELL, crops.size[0] // CELL))
+        found = self.device.in_batches(
+            lambda batch: to_host(best_places(photo_features(photo, crops[batch], self.device), filters)),
+            len(crops),
+            BATCH,
+        )
+        x, y, scores = np.concatenate(found, 1).reshape(3, -1)
+        kept = _shortlist(scores)
         crop, view = np.divmod(kept, len(bank.focals))
-        return _Matches(bank, view, crops[crop], np.column_stack([x, y])[kept] * CELL, best[kept])
+        return _Matches(bank, view, crops[crop], np.column_stack([x, y])[kept] * CELL, scores[kept])
 
     def _best_at_each_place(self, photo: Photo, bank: Bank, tiles: Crops) -> _Matches:
-        xp = self.device.xp
-        places = (SCAN_TILE - bank.templates.shape[1] + 1, SCAN_TILE - bank.templates.shape[2] + 1, len(tiles))
-        best, views = xp.full(places, -np.inf, np.float32), xp.zeros(places, np.int64)
-        for where, which, scores in correlate(self._features(photo, tiles), bank.templates):
-            view = scores.argmax(-1)
-            score = xp.take_along_axis(scores, view[..., None], -1)[..., 0]
-            views[..., where] = xp.where(score > best[..., where], view + which.start, views[..., where])
-            best[..., where] = xp.maximum(score, best[..., where])
-        best, views = to_host(best).ravel(), to_host(views).ravel()
-        kept = np.argpartition(-best, min(SHORTLIST, len(best) - 1))[:SHORTLIST]
-        y, x, tile = np.unravel_index(kept, places)
-        return _Matches(bank, views[kept], tiles[tile], np.column_stack([x, y]) * CELL, best[kept])
+        filters = _filters(bank, (SCAN_TILE, SCAN_TILE))
+        found = self.device.in_batches(
+            lambda batch: best_templates(photo_features(photo, tiles[batch], self.device), filters), len(tiles), BATCH
+        )
+        scores, views = (to_host(self.device.xp.concatenate(parts, -1)).ravel() for parts in zip(*found, strict=True))
+        kept = _shortlist(scores)
+        y, x, tile = np.unravel_index(kept, (*filters.places, len(tiles)))
+        return _Matches(bank, views[kept], tiles[tile], np.column_stack([x, y]) * CELL, scores[kept])
 
 
-def _peaks(scores: Array, xp: Array) -> Array:
-    """(3, ...): the column, row and height of the peak of each of the (rows, columns, ...) maps, between cells."""
-    rows, columns = scores.shape[:2]
-    flat = scores.reshape(rows * columns, -1)
-    each = xp.arange(flat.shape[1])
-    inner = scores[1:-1, 1:-1].reshape(-1, flat.shape[1]).argmax(0)
-    y, x = inner // (columns - 2) + 1, inner % (columns - 2) + 1
-    at = y * columns + x
-    dx, gain_x = peak_offset(flat[at - 1, each], flat[at, each], flat[at + 1, each])
-    dy, gain_y = peak_offset(flat[at - columns, each], flat[at, each], flat[at + columns, each])
-    return xp.stack([x + dx, y + dy, flat[at, each] + gain_x + gain_y]).reshape(3, *scores.shape[2:])
+@lru_cache(maxsize=12)
+def _filters(bank: Bank, tile: tuple[int, int]) -> Filters:
+    return filters_of(bank.templates, tile)
+
+
+def _shortlist(scores: np.ndarray) -> np.ndarray:
+    return np.sort(np.argpartition(-scores, min(SHORTLIST, len(scores) - 1))[:SHORTLIST])
 
 
 def _box_crops(ray: np.ndarray, span: np.ndarray, bank: Bank, rolls: np.ndarray) -> Crops:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from meshpin.compute import Array, Device, device_of
-from meshpin.features.background import shipped_background
-from meshpin.features.hog import CELL, SIGNED, UNSIGNED, hog
+from meshpin.features.components import centred_components, components
+from meshpin.features.hog import CELL, hog
 from meshpin.features.whiten import whiten
 from meshpin.geometry import Mesh
 from meshpin.geometry.simplify import simplified
@@ -16,11 +16,10 @@ CELLS = 250  # in the box round a template's silhouette
 LONGEST = 1.5  # a template's longer side, at most, over that of a square one
 FACES = 4000
 SAMPLES = 2  # a side, for each pixel: stepped edges would all look horizontal or vertical
-NON_ZERO = 1.5  # the sum of a cell's channels above which it is part of the template
+NON_ZERO = 1.0  # the sum of a cell's channels above which it is part of the template
 TOLERANCE = 0.02
-RIDGE = 0.15
-SYM = 1.0
-LIGHTING = Lighting(0.5, ((-0.35, -0.2, -0.2), (0.35, -0.2, -0.2), (0, -0.4, -0.2)), (1.0, 1.0, 1.0))
+# Each colour is lit from another side. HOG takes the strongest channel, so a crease shows whichever way it runs.
+LIGHTING = Lighting(0.5, ((-0.35, -0.2, -0.2), (0.35, -0.2, -0.2), (0, -0.4, -0.2)), fade=0.2)
 
 
 def template_shape(mesh: Mesh, device: Device) -> Shape:
@@ -35,20 +34,17 @@ def template_scale(extents: np.ndarray, cells: int = CELLS) -> np.ndarray:
 def make_templates(
     shape: Shape, rotations: np.ndarray, translations: np.ndarray, intrinsics: np.ndarray, cells: tuple[int, int]
 ) -> Array:
-    """Render poses, as `rasterise` takes them, and whiten their HOG into (poses, rows, columns, 31) templates.
+    """Render poses, as `rasterise` takes them, and whiten their HOG into (poses, rows, columns, components).
 
     Each is scaled so that its product with centred features has unit variance on ordinary photos. Scores then compare
     across templates with no calibration: a score is a count of standard deviations above the background.
     """
-    xp, background = device_of(shape.vertices).xp, shipped_background()
+    xp = device_of(shape.vertices).xp
     shift = (SAMPLES - 1) / 2
     finer = np.array([[SAMPLES, 0, shift], [0, SAMPLES, shift], [0, 0, 1]]) @ intrinsics
     raster = rasterise(shape, rotations, translations, finer, (cells[1] * CELL * SAMPLES, cells[0] * CELL * SAMPLES))
-    features = hog(shade(raster, rotations, LIGHTING, SAMPLES))
-    # Which side of an edge is the brighter depends on the light and on what is behind, so both get an equal share.
-    either = (features[..., :UNSIGNED] + features[..., UNSIGNED:SIGNED]) * np.float32(0.5)
-    features[..., :UNSIGNED] += SYM * (either - features[..., :UNSIGNED])
-    features[..., UNSIGNED:SIGNED] += SYM * (either - features[..., UNSIGNED:SIGNED])
-    weights = whiten(features, features.sum(-1) > NON_ZERO, background, tolerance=TOLERANCE, ridge=RIDGE)
-    own_score = (weights * (features - xp.asarray(background.mean))).sum((1, 2, 3), keepdims=True)
+    rendered = hog(shade(raster, rotations, LIGHTING, SAMPLES))
+    features = centred_components(rendered)
+    weights = whiten(features, rendered.sum(-1) > NON_ZERO, components().background, tolerance=TOLERANCE)
+    own_score = (weights * features).sum((1, 2, 3), keepdims=True)
     return weights / xp.sqrt(xp.maximum(own_score, np.float32(1e-9)))

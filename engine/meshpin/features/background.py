@@ -54,8 +54,9 @@ def estimate_background(photos: Iterable[Photo], reach: int = REACH) -> Backgrou
     for index, photo in enumerate(photos):
         tiles = np.array(list(_tiles(photo, ROLLS[index % len(ROLLS)])))
         # A last channel that is 1 inside the photo lets the mean, not yet known, be taken out afterwards.
-        cells = pyramid_of(photo, CPU).features(tiles, (TILE, TILE), np.zeros(CHANNELS))
-        inside = pyramid_of(photo, CPU).inside(tiles, (TILE, TILE))
+        pyramid = pyramid_of(photo, CPU)
+        inside = pyramid.inside(tiles, (TILE, TILE))
+        cells = pyramid.hog(tiles, (TILE, TILE)) * inside
         spectra = scipy.fft.rfft2(np.concatenate([cells, inside], -1), (size, size), axes=(1, 2)).transpose(1, 2, 3, 0)
         cross += spectra @ spectra.conj().swapaxes(-1, -2)
     offsets = np.arange(-reach, reach + 1)

@@ -21,7 +21,7 @@ class Pyramid:
     levels: np.ndarray  # (levels, 3): first pixel, width and height
 
     def crops(self, photo_from_crop: np.ndarray, size: tuple[int, int]) -> Array:
-        """Resample through homographies (crops, 3, 3) to (crops, RGB, height, width), each from the level that suits it."""
+        """Resample through homographies (crops, 3, 3) to (crops, RGB, height, width), each from the nearest level."""
         device = device_of(self.pixels)
         centre = np.array([size[0] / 2, size[1] / 2, 1])
         stride = np.abs(np.linalg.det(photo_from_crop) / (photo_from_crop[:, 2] @ centre) ** 3) ** 0.5
@@ -35,13 +35,9 @@ class Pyramid:
         launch(_resample, (len(chosen), size[1], size[0]), self.pixels, *tables, crops)
         return crops
 
-    def features(self, photo_from_crop: np.ndarray, cells: tuple[int, int], mean: np.ndarray) -> Array:
-        """HOG less `mean`, as (crops, rows, columns, 31). Cells outside the photo are zero: they say nothing."""
-        device = device_of(self.pixels)
-        features = hog(self.crops(photo_from_crop, (cells[1] * CELL, cells[0] * CELL)))
-        features -= device.put(mean)
-        features *= device.put(self.inside(photo_from_crop, cells))
-        return features
+    def hog(self, photo_from_crop: np.ndarray, cells: tuple[int, int]) -> Array:
+        """(crops, rows, columns, 31)."""
+        return hog(self.crops(photo_from_crop, (cells[1] * CELL, cells[0] * CELL)))
 
     def inside(self, photo_from_crop: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
         """(crops, rows, columns, 1): whether each cell's centre is in the photo."""

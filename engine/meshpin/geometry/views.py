@@ -1,11 +1,8 @@
 """The directions from which a model may be seen."""
 
-from typing import Literal
-
 import numpy as np
 
-UpAxis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
-ViewRange = Literal["any", "upright"]
+from meshpin.choices import UpAxis, ViewRange
 
 UPRIGHT_LOWEST = -10.0  # degrees of elevation: a tall object is seen from a little below its middle
 UPRIGHT_ROLL = 45.0  # degrees either way

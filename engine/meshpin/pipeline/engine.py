@@ -11,21 +11,20 @@ from meshpin.compute import choose_device
 from meshpin.detect.interface import Detector, Work
 from meshpin.detect.nzwho import NzWho
 from meshpin.detect.suppress import distinct_proposals
-from meshpin.errors import MeshpinError
 from meshpin.formats.photo import Photo
-from meshpin.geometry import Box, Camera, Mesh, Model, Proposal
-from meshpin.geometry.box import overlap
+from meshpin.geometry import Box, Camera, Mesh, Model, Pose, Proposal
+from meshpin.pipeline.checks import check_box, check_start
 from meshpin.pipeline.events import DetectOptions, DeviceName, Event, Found, Progress, RefineOptions, Sampled, Search
-from meshpin.refine.mcmc import Chains
+from meshpin.refine.mcmc import FOR_A_DETECTION, FOR_ONE_POSE, Sampler
+from meshpin.refine.scorer import relocated
+from meshpin.version import VERSION
 
 T = TypeVar("T")
 
 CANDIDATES = 8  # poses from a box that are refined, if fewer are asked for
 REGIONS = 5  # places in a whole photo that are looked into, if fewer are asked for
 POSES_PER_REGION = 2
-ROUNDS = ((1.0, 9), (0.5, 12), (0.25, 24))  # of a detection's refinement: the share of chains that go on, and steps
-CHAINS, STEPS = 4, 72  # for refining one pose
-SMALLEST_BOX = 4  # pixels a side
+CHAINS_SHOWN = 4
 
 
 class Engine:
@@ -61,8 +60,8 @@ class Engine:
     ) -> Iterator[Event]:
         """Run every search coarsely, then refine each. A calibrated camera's focal length is always held."""
         by_id = {model.id: model for model in models}
-        for search in searches:
-            _check_box(search.box, photo.camera)
+        for box in filter(None, (search.box for search in searches)):
+            check_box(box, photo.camera)
         parts = len(searches) * (1 + options.refine)
         pools: list[list[Proposal]] = []
 
@@ -92,30 +91,29 @@ class Engine:
     ) -> Iterator[Event]:
         """Refine each start in turn with several chains, reporting every step."""
         by_id = {model.id: model for model in models}
-        results = []
+        schedule = FOR_ONE_POSE[self._device.name]
+        steps, results = sum(part.steps for part in schedule), []
         for index, start in enumerate(starts):
             yield Progress(f"Refining {start.model}", index / len(starts))
-            rng, mesh = np.random.default_rng(options.seed), by_id[start.model].mesh
-            copies = [replace(start, method=_refined(start.method), version=Proposal.version)] * CHAINS
-            chains = Chains(photo, mesh, copies, self._device, rng, hold_focal=hold_focal, search=True)
-            for step in range(STEPS + 1):
-                if step:
-                    chains.step(step / STEPS)
-                best = max(chains.best(), key=lambda proposal: proposal.score)
-                yield Sampled(index, step, STEPS, tuple(chains.current()), best)
+            mesh = by_id[start.model].mesh
+            check_start(start, mesh)
+            start = _marked_refined(start)
+            candidates = [start, relocated(photo, mesh, start, self._device)]
+            sampler = Sampler(photo, mesh, candidates, self._device, seed=options.seed, hold_focal=hold_focal)
+            for step in sampler.run(schedule):
+                best = max(sampler.best(), key=lambda proposal: proposal.score)
+                yield Sampled(index, step, steps, tuple(sampler.current(CHAINS_SHOWN)), best)
             results.append(best)
         yield Found(tuple(results))
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first real request does not wait for it."""
-        from meshpin.geometry import Pose
-
         mesh = Mesh(
             np.vstack([np.eye(3), np.zeros(3)]), np.array([[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]], np.int32)
         )
         photo = Photo(np.zeros((64, 64, 3), np.uint8), Camera.centred(64, 64, 100))
         start = Proposal("", Pose(np.eye(3), np.array([0, 0, 4])), photo.camera)
-        Chains(photo, mesh, [start], self._device, np.random.default_rng(0), hold_focal=True)
+        relocated(photo, mesh, start, self._device)
 
     def _coarse(self, photo: Photo, model: Model, box: Box | None, options: DetectOptions) -> Work[list[Proposal]]:
         if box:
@@ -127,29 +125,16 @@ class Engine:
 
     def _polish(self, photo: Photo, model: Model, pool: list[Proposal], seed: int, hold: bool) -> Work[list[Proposal]]:
         """Give every candidate a short chain, and the best ones a long one."""
-        starts = [replace(proposal, method=_refined(proposal.method)) for proposal in pool]
-        chains = Chains(photo, model.mesh, starts, self._device, np.random.default_rng(seed), hold_focal=hold)
-        total = sum(steps for _, steps in ROUNDS)
-        for share, steps in ROUNDS:
-            chains.keep(int(np.ceil(share * len(pool))))
-            for _ in range(steps):
-                yield f"Refining {model.id}"
-                chains.step(chains.steps / total)
-        return distinct_proposals(chains.best(), model.mesh)
+        candidates = [_marked_refined(proposal) for proposal in pool]
+        sampler = Sampler(photo, model.mesh, candidates, self._device, seed=seed, hold_focal=hold)
+        for _ in sampler.run(FOR_A_DETECTION[self._device.name]):
+            yield f"Refining {model.id}"
+        return distinct_proposals(sampler.best(), model.mesh)
 
 
-def _refined(method: str) -> str:
-    return method if method.endswith("mcmc") else f"{method}+mcmc".lstrip("+")
-
-
-def _check_box(box: Box | None, camera: Camera) -> None:
-    if box is None:
-        return
-    text = ", ".join(f"{value:g}" for value in box)
-    if not min(box.width, box.height) >= SMALLEST_BOX:
-        raise MeshpinError(f"the box ({text}) is under {SMALLEST_BOX} pixels wide or high")
-    if not overlap(box, (0, 0, *camera.size)) > 0:
-        raise MeshpinError(f"the box ({text}) is outside the {camera.width} x {camera.height} photo")
+def _marked_refined(proposal: Proposal) -> Proposal:
+    method = proposal.method if proposal.method.endswith("mcmc") else f"{proposal.method}+mcmc".lstrip("+")
+    return replace(proposal, method=method, version=VERSION)
 
 
 def _reported(work: Work[T], fraction: float) -> Generator[Progress, None, T]:

@@ -1,13 +1,10 @@
 """What the engine is asked, and what it reports as it works. All of it is plain data that can cross processes."""
 
 from dataclasses import dataclass
-from typing import Literal
 
+from meshpin.choices import DetectMethod, RefineMethod
+from meshpin.choices import DeviceName as DeviceName
 from meshpin.geometry import Box, Proposal
-
-DeviceName = Literal["auto", "cpu", "cuda"]
-DetectMethod = Literal["auto", "nzwho"]
-RefineMethod = Literal["auto", "mcmc"]
 
 
 @dataclass(frozen=True)

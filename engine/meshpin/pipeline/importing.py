@@ -2,10 +2,12 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 
+import platformdirs
 from msgspec.structs import replace
 
 from meshpin.errors import MeshpinError, naming
@@ -15,7 +17,7 @@ from meshpin.formats.bop_results import read_results
 from meshpin.geometry import Camera, Pose, Proposal
 from meshpin.pipeline.bop_ids import object_ids, photos_by_number
 from meshpin.pipeline.events import Progress, Search
-from meshpin.project import Instance, PhotoRecord, Project, Provenance, StoredProposals
+from meshpin.project import Instance, ModelRecord, PhotoRecord, Project, Provenance, StoredProposals
 from meshpin.project.adding import ModelSettings, model_record, photo_record
 from meshpin.project.records import MILLIMETRES, ImportedIds, Split, new_id
 from meshpin.project.store import Report, refuse
@@ -82,10 +84,12 @@ def import_bop_results(source: Path, project: Project, report: Report = refuse) 
     return len(usable)
 
 
-def searches_from_boxes(source: Path, project: Project, report: Report = refuse) -> dict[str, list[Search]]:
+def searches_from_boxes(
+    source: Path, records: Sequence[PhotoRecord], models: Iterable[ModelRecord], report: Report = refuse
+) -> dict[str, list[Search]]:
     """The searches that a BOP detections file asks for, by photo id."""
-    photos = photos_by_number(project.photos(report))
-    model_ids = {number: model for model, number in object_ids(project.models().values()).items()}
+    photos = photos_by_number(records)
+    model_ids = {number: model for model, number in object_ids(models).items()}
     detections = read_detections(source)
     usable = [d for d in detections if (d.scene_id, d.image_id) in photos and d.category_id in model_ids]
     _report_strangers(source, len(detections), len(usable), "boxes", report)
@@ -95,6 +99,12 @@ def searches_from_boxes(source: Path, project: Project, report: Report = refuse)
             photo = photos[detection.scene_id, detection.image_id]
             searches[photo.id].append(Search(model_ids[detection.category_id], detection.bbox))
     return dict(searches)
+
+
+def fresh_demo_folder() -> Path:
+    """An unused name among the user's data, where work on the demo is as safe as any other."""
+    demos = platformdirs.user_data_path("meshpin") / "demos"
+    return next(folder for number in count(1) if not (folder := demos / f"Demo {number}").exists())
 
 
 def copy_demo(folder: Path) -> Project:

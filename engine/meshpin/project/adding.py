@@ -43,6 +43,10 @@ def files_under(paths: Iterable[Path], suffixes: frozenset[str]) -> Iterator[Pat
                 yield file
 
 
+def usual_up(mesh_file: Path) -> UpAxis:
+    return "+y" if mesh_file.suffix.lower() in USUALLY_Y_UP else "+z"
+
+
 def photo_record(project: Project, path: Path) -> PhotoRecord:
     camera = read_camera(path)
     with naming(path, "cannot be read"):
@@ -55,8 +59,7 @@ def model_record(project: Project, path: Path, taken_ids: Iterable[str]) -> Mode
     taken = set(taken_ids)
     model_id = next(name for name in (stem, *(f"{stem}-{n + 2}" for n in range(len(taken)))) if name not in taken)
     name = path.stem + model_id.removeprefix(stem)
-    up: UpAxis = "+y" if path.suffix.lower() in USUALLY_Y_UP else "+z"
-    return ModelRecord(model_id, name, project.relative(path), content_hash(path), up=up)
+    return ModelRecord(model_id, name, project.relative(path), content_hash(path), up=usual_up(path))
 
 
 def add_photos(project: Project, paths: Iterable[Path | str], report: Report = refuse) -> Iterator[PhotoRecord]:

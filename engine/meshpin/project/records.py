@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 import msgspec
 
+from meshpin.choices import Split, Unit
 from meshpin.geometry import Camera, Pose, Proposal, UpAxis, ViewRange
 from meshpin.geometry.symmetry import Point, Symmetries
 
@@ -14,8 +15,6 @@ FORMAT_VERSION = 1
 
 Id = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]  # safe as a file name
 Pixel = tuple[float, float]
-Split = Literal["train", "val", "test"]
-Unit = Literal["mm", "cm", "m", "in", "ft", "unknown"]
 Flag = Literal["occluded", "truncated", "difficult"]
 State = Literal["draft", "accepted", "rejected", "approved", "returned"]
 How = Literal["hand", "pins", "import", "carried", "engine"]

@@ -104,6 +104,9 @@ class Project:
         path = self._path("proposals", photo_id)
         return read_json(path, StoredProposals, "is damaged") if path.exists() else StoredProposals()
 
+    def has_proposals(self, photo_id: str) -> bool:
+        return self._path("proposals", photo_id).exists()
+
     def save_proposals(self, photo_id: str, proposals: StoredProposals) -> None:
         write_json(self._path("proposals", photo_id), proposals)
 

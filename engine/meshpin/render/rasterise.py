@@ -141,7 +141,7 @@ def _fill(a: Vertex, b: Vertex, c: Vertex, face: int, view: int, lane: int, lane
         x, end = _ceil_within(min(one, other), width), _ceil_within(max(one, other), width)
         while x < end:
             bits = np.float32(row + per_x * x).view(np.int32)
-            keep_max(keys, (view, np.uint32(y), np.uint32(x)), (np.int64(bits) << 32) | (face + 1))
+            keep_max(keys, (np.uint32(view), np.uint32(y), np.uint32(x)), (np.int64(bits) << 32) | (face + 1))
             x += 1
         y += lanes
 

@@ -22,7 +22,7 @@ class Lighting:
 
     ambient: float
     lamps: tuple[Triple, Triple, Triple] = ((0, 0, 0),) * 3
-    background: Triple = (0, 0, 0)
+    fade: float = 0.0  # how far colours are mixed with white, so that black surfaces still show their form
 
 
 UNLIT = Lighting(1.0)
@@ -30,12 +30,12 @@ STUDIO = Lighting(0.55, ((-0.16, -0.28, -0.31),) * 3)
 
 
 def shade(raster: Raster, rotations: np.ndarray, lighting: Lighting, samples: int = 1) -> Array:
-    """(views, RGB, height, width) float32 from 0 to 1, each pixel the mean of `samples` x `samples` of the raster's."""
+    """(views, RGB, height, width) float32 from 0 to 1 on black. A pixel is the mean of `samples` x `samples`."""
     device, shape = device_of(raster.keys), raster.shape
     views, height, width = raster.keys.shape
     images = device.xp.empty((views, 3, height // samples, width // samples), np.float32)
     lamps = device.put(np.array(lighting.lamps) @ rotations)
-    light = tuple(np.float32(value) for value in (*lighting.background, lighting.ambient))
+    light = tuple(np.float32(value) for value in (lighting.ambient, lighting.fade))
     surface = (shape.faces, shape.corners, shape.face_textures, shape.texels)
     grid = (views, *images.shape[2:])
     launch(_shade_pixel, grid, samples, raster.keys, raster.projected, *surface, lamps, light, images)
@@ -55,15 +55,15 @@ def _shade_pixel(
     face_textures: Array,
     texels: Array,
     lamps: Array,
-    light: tuple[float, float, float, float],
+    light: tuple[Number, Number],
     out: Array,
 ) -> None:
+    ambient, fade = light
     red = green = blue = ZERO
     for v in range(y * samples, (y + 1) * samples):
         for u in range(x * samples, (x + 1) * samples):
             key = keys[view, np.uint32(v), np.uint32(u)]
             if key == 0:
-                red, green, blue = red + light[0], green + light[1], blue + light[2]
                 continue
             face = np.uint32((key & 0xFFFFFFFF) - 1)
             weights, side = _weights(projected, view, faces, face, np.float32(u), np.float32(v))
@@ -73,9 +73,9 @@ def _shade_pixel(
                 at = _mix(corners, face, weights, 6), _mix(corners, face, weights, 7)
                 texel = _sample(texels, face_textures[face, 0], face_textures[face, 1], face_textures[face, 2], at)
                 r, g, b = r * texel[0], g * texel[1], b * texel[2]
-            red += r * (light[3] + side * _lit(lamps, view, 0, normal))
-            green += g * (light[3] + side * _lit(lamps, view, 1, normal))
-            blue += b * (light[3] + side * _lit(lamps, view, 2, normal))
+            red += (r + fade * (ONE - r)) * (ambient + side * _lit(lamps, view, 0, normal))
+            green += (g + fade * (ONE - g)) * (ambient + side * _lit(lamps, view, 1, normal))
+            blue += (b + fade * (ONE - b)) * (ambient + side * _lit(lamps, view, 2, normal))
     share = ONE / np.float32(samples * samples)
     out[view, 0, y, x], out[view, 1, y, x], out[view, 2, y, x] = red * share, green * share, blue * share
 

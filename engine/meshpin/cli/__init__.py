@@ -1,0 +1,46 @@
+"""The `meshpin` command. Commands import the engine only when they run, so that `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from meshpin.cli import engine_commands, project_commands, window_commands
+from meshpin.cli.output import print_error
+from meshpin.errors import MeshpinError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(window_commands.start)
+app.command("open")(window_commands.open_project)
+app.command("demo")(window_commands.demo)
+app.command("new")(project_commands.new)
+app.command("import")(project_commands.import_data)
+app.command("set")(project_commands.set_settings)
+app.command("detect")(engine_commands.detect)
+app.command("refine")(engine_commands.refine)
+app.command("export")(project_commands.export)
+app.command("synth")(engine_commands.synth)
+app.command("background")(engine_commands.background)
+
+LIST_OPTIONS = ("--photos", "--models", "--candidates")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(_repeated(sys.argv[1:] if arguments is None else arguments), prog_name="meshpin")
+    except MeshpinError as error:
+        print_error(error)
+        sys.exit(1)
+
+
+def _repeated(arguments: Sequence[str]) -> list[str]:
+    """`--photos a b` as `--photos a --photos b`, which is how typer takes a list."""
+    repeated: list[str] = []
+    option = None
+    for argument in arguments:
+        if argument.startswith("-"):
+            option = argument if argument in LIST_OPTIONS else None
+        elif option and repeated[-1] != option:
+            repeated.append(option)
+        repeated.append(argument)
+    return repeated

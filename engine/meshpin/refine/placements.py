@@ -1,0 +1,66 @@
+"""The state of Markov chains: poses as they look in the photo."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from meshpin.geometry import Camera, Mesh, Pose, Proposal
+from meshpin.geometry.box import boxes_around
+from meshpin.geometry.crop import transform
+from meshpin.geometry.pose import rotation_towards
+
+NEAREST = 0.05  # diameters: points nearer the camera than this are taken to be here when an outline is measured
+
+
+@dataclass(frozen=True, eq=False)
+class Placements:
+    """A batch of poses as they look in the photo, so that focal length can change with little else changing."""
+
+    aspects: np.ndarray  # (poses, 3, 3): the model's rotation, as a camera turned to face it sees it
+    pixels: np.ndarray  # (poses, 2): where the model's centre is
+    sizes: np.ndarray  # (poses,): how long a diameter would look there, in pixels
+    focals: np.ndarray  # (poses,): fx
+
+    @classmethod
+    def of(cls, proposals: list[Proposal], mesh: Mesh, camera: Camera, *, hold_focal: bool) -> Self:
+        """As they look under their own cameras, with the focal length of `camera` if that is held."""
+        positions = np.array([p.camera_from_model.apply(mesh.centre) for p in proposals])
+        rotations = np.array([p.camera_from_model.rotation for p in proposals])
+        focals = np.array([p.camera.fx for p in proposals])
+        pixels = np.array([p.camera.project(position) for p, position in zip(proposals, positions, strict=True)])
+        aspects = rotation_towards(positions).swapaxes(1, 2) @ rotations
+        sizes = focals * mesh.diameter / positions[:, 2]
+        return cls(aspects, pixels, sizes, np.full_like(focals, camera.fx) if hold_focal else focals)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Placements":
+        return Placements(*(values[chosen] for values in vars(self).values()))
+
+    def where(self, chosen: np.ndarray, other: "Placements") -> "Placements":
+        """These, with the `chosen` ones taken from `other`."""
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Placements(*(np.where(chosen, b.T, a.T).T for a, b in pairs))
+
+    def intrinsics(self, camera: Camera) -> np.ndarray:
+        matrices = np.repeat(camera.matrix[None], len(self.focals), 0)
+        matrices[:, :2, :2] *= (self.focals / camera.fx)[:, None, None]
+        return matrices
+
+    def poses(self, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
+        """Rotations `camera_from_model`, and the positions of the model's centre in diameters."""
+        rays = camera.rays(self.pixels)
+        rays[:, :2] *= (camera.fx / self.focals)[:, None]
+        return rotation_towards(rays) @ self.aspects, rays * (self.focals / self.sizes)[:, None]
+
+    def outlines(self, camera: Camera, mesh: Mesh) -> np.ndarray:
+        """(poses, points, 2): the pixels of the mesh's extremes."""
+        rotations, positions = self.poses(camera)
+        points = (mesh.extremes - mesh.centre) / mesh.diameter @ rotations.swapaxes(1, 2) + positions[:, None]
+        return transform(self.intrinsics(camera), points[..., :2] / np.maximum(points[..., 2:], NEAREST))
+
+    def boxes(self, camera: Camera, mesh: Mesh) -> np.ndarray:
+        return boxes_around(self.outlines(camera, mesh))
+
+    def as_poses(self, camera: Camera, mesh: Mesh) -> list[Pose]:
+        rotations, positions = self.poses(camera)
+        return [Pose.placing(mesh.centre, p * mesh.diameter, r) for r, p in zip(rotations, positions, strict=True)]
