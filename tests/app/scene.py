@@ -1,5 +1,7 @@
 """Generated photos of a generated chair, whose pose is known."""
 
+import io
+
 import numpy as np
 import trimesh
 from PIL import Image
@@ -17,6 +19,7 @@ PARTS = [  # opposite corners, in mm; the single arm makes it chiral
     ((0, 0, 470), (50, 450, 900)),
     ((50, 0, 620), (420, 50, 670)),
 ]
+_RENDERED = {}
 
 
 class Scene:
@@ -27,11 +30,17 @@ class Scene:
         self.mesh = read_mesh(self.mesh_file)
         self.truth = self.pose()
         self.photos = [folder / f"room {number}.png" for number in (1, 2, 3)]
-        model = model_picture(self.mesh, self.truth, CAMERA)
         for seed, path in enumerate(self.photos):
-            wall = 200 + 150 * gaussian_filter(np.random.default_rng(seed).normal(size=(360, 480, 3)), (4, 4, 0))
-            pixels = wall * (1 - model[..., 3:] / 255) + model[..., :3] * (0.8, 0.55, 0.3)
-            Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path)
+            if seed not in _RENDERED:
+                _RENDERED[seed] = self._render(seed)
+            path.write_bytes(_RENDERED[seed])
+
+    def _render(self, seed):
+        model, file = model_picture(self.mesh, self.truth, CAMERA), io.BytesIO()
+        wall = 200 + 150 * gaussian_filter(np.random.default_rng(seed).normal(size=(360, 480, 3)), (4, 4, 0))
+        pixels = wall * (1 - model[..., 3:] / 255) + model[..., :3] * (0.8, 0.55, 0.3)
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(file, "PNG")
+        return file.getvalue()
 
     def pose(self, azimuth=35, x=0):
         return Pose.placing(self.mesh.centre, np.array([x, 0, 2400]), view_rotation("+z", azimuth, 20))

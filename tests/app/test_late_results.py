@@ -54,9 +54,10 @@ def test_proposals_go_to_the_photo_that_was_searched(user, puppet, scene):
 
 
 def test_refined_proposals_leave_a_corrected_coarse_one_alone(user, puppet, scene):
+    user.press("Del")
     number, box = draw_box(user, puppet, scene)
     user.press("Return")  # with nothing found yet, this must not mark the photo complete
-    assert user.space.document.history.count() == 0
+    assert not user.selection.photo.complete and user.selection.photo.name == "room 1.png"
     puppet.reply(number, Found((scene.proposal(box=box, azimuth=50),)))
     user.drag_model((20, 0))
     corrected = user.selection.instance

@@ -54,6 +54,9 @@ def test_two_copies_are_both_reviewed_before_the_photo_is_complete(user, scene):
     assert not user.selection.photo.complete
     user.press("Return")
     assert user.space.document.photos[photo_id].complete and user.selection.photo.name == "room 3.png"
+    user.wait_for_photo()
+    user.press("Return")
+    assert not user.selection.photo.complete  # one Enter too many does not pass an untouched photo
     user.press("N", "N")
     assert user.selection.photo.name == "room 3.png"
 

@@ -1,5 +1,9 @@
 """What is drawn where, and what dragging does."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -34,7 +38,7 @@ def test_a_pixel_of_a_huge_photo_is_drawn_where_its_coordinates_say(user, tmp_pa
         assert np.allclose(viewport.view.to_photo(cursor), pixel)
         ratio = viewport.devicePixelRatioF()
         assert np.abs(centroid(user.screen()[..., 0]) / ratio - cursor).max() <= 0.5
-    monkeypatch.setattr(viewport._overlay, "lines", lambda _: [Lines(cross, "#00ff00", 2)])
+    monkeypatch.setattr(viewport._overlay, "lines", lambda *_: [Lines(cross, "#00ff00", 2)])
     assert np.abs(centroid(user.screen()[..., 1]) / ratio - cursor).max() < 0.3
 
 
@@ -44,9 +48,10 @@ def test_the_outline_lies_on_the_model_and_space_hides_it(user, scene):
     bare = user.screen()
     QTest.keyRelease(user.space.viewport, Qt.Key.Key_Space)
     assert (user.screen() == drawn).all()
-    changed = np.argwhere(np.abs(drawn - bare).max(-1) > 20)[:, ::-1] / user.space.viewport.devicePixelRatioF()
+    ratio = user.space.viewport.devicePixelRatioF()
+    changed = np.argwhere(np.abs(drawn - bare).max(-1) > 20)[:, ::-1] / ratio
     assert np.abs([changed.min(0), changed.max(0)] - user.spot(scene.box.corners[::2])).max() < 3
-    assert len(changed) < 0.25 * np.prod(scene.box[2:]) * user.space.viewport.view.scale**2
+    assert len(changed) < 0.25 * np.prod(scene.box[2:]) * (user.space.viewport.view.scale * ratio) ** 2
 
 
 def test_a_dragged_model_follows_the_cursor_at_any_zoom(user):
@@ -90,6 +95,13 @@ def test_dragging_over_an_accepted_instance_pans_until_it_is_selected(user, scen
     user.drag(spot + 30, spot + 30)
     user.drag_model((10, 0))
     assert user.selection.instance.camera_from_model != scene.truth
+
+
+def test_drawing_and_dragging_agree_on_a_scaled_display():
+    """Qt reads the scale once, so this takes a process of its own."""
+    command = [sys.executable, "-m", "pytest", __file__, "-k", "outline_lies or follows_the_cursor"]
+    result = subprocess.run(command, env=os.environ | {"QT_SCALE_FACTOR": "1.5"}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
 
 
 def test_the_theme_changes_the_canvas_and_is_remembered(user):

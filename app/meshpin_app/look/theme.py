@@ -64,9 +64,10 @@ QScrollBar::handle:vertical { min-height: 24px; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QSplitter::handle { background: $line; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QToolTip { background: $field; color: $text; border: 1px solid $line; padding: 4px; }
 #ruled { border-top: 1px solid $line; }
-#notice { background: $field; border-left: 3px solid $danger; border-bottom: 1px solid $line; }
+#notice { background: $field; border-left: 3px solid $danger; border-top: 1px solid $line; }
 #dropzone { border: 2px dashed $line; border-radius: 12px; }
 #heading { color: $muted; font-size: 11px; font-weight: bold; }
 #title { font-size: 26px; font-weight: bold; }

@@ -72,7 +72,7 @@ class Editor:
             return
         if instance and instance.awaits_review:
             self._edit("Accept", review.accept(photo, instance), instance.id)
-        elif not selection.awaiting:
+        elif not selection.awaiting and (photo.instances or photo.complete):  # never by one Enter too many
             self.set_complete(True)
             selection.show_next_to_review()
             return

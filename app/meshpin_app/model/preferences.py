@@ -1,6 +1,5 @@
-"""What is remembered between runs, and where the user's own files go."""
+"""What is remembered between runs."""
 
-from itertools import count
 from pathlib import Path
 
 import platformdirs
@@ -11,7 +10,7 @@ RECENT_KEPT = 6
 
 class Preferences:
     def __init__(self) -> None:
-        path = platformdirs.user_config_path("meshpin", appauthor=False) / "window.ini"
+        path = platformdirs.user_config_path("meshpin") / "window.ini"
         self._settings = QSettings(str(path), QSettings.Format.IniFormat)
 
     @property
@@ -30,13 +29,3 @@ class Preferences:
     def remember(self, folder: Path) -> None:
         folders = list(dict.fromkeys([folder, *self.recent()]))[:RECENT_KEPT]
         self._settings.setValue("recent", "\n".join(map(str, folders)))
-
-
-def unused_path(path: Path) -> Path:
-    """`path`, or if that is taken, its name with the first free number."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(other for other in numbered if not other.exists()) if path.exists() else path
-
-
-def fresh_demo_folder() -> Path:
-    return unused_path(platformdirs.user_data_path("meshpin", appauthor=False) / "demo")

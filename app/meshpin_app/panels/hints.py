@@ -4,7 +4,7 @@ from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.model.selection import Selection
 
-DRAGGING = "Drag to move; with Shift to turn, Ctrl to roll, both for distance."
+DRAGGING = "Drag to move; Shift turns, Ctrl rolls, both set distance."
 
 
 def hint(selection: Selection, detection: Detection, refinement: Refinement) -> str:
@@ -23,7 +23,8 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement) -> 
         return f"Drag a box round the whole {model.name}, hidden parts too. W and S change the model."
     if instance and instance.awaits_review:
         others = min(len(selection.proposals), 9)
-        return f"Enter accepts, {f'1-{others} choose, ' if others > 1 else ''}R refines, Delete rejects. {DRAGGING}"
+        choices = f"1-{others} choose, " if others > 1 else ""
+        return f"Enter accepts, {choices}R refines, Del rejects, B draws a box. {DRAGGING}"
     if detection.running_here:
         return "Searching. Esc stops."
     if selection.awaiting:
@@ -34,4 +35,4 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement) -> 
         return "This photo is complete. N goes to the next one to review."
     if photo.instances:
         return "Is that every object? Enter marks the photo complete and goes on. B draws a box round another."
-    return f"Press F to search the whole photo, B to draw a box round the {model.name}, or H to place it by hand."
+    return f"Press B and drag a box round the {model.name}, or F to search the whole photo. Nothing here? Press C."

@@ -36,7 +36,7 @@ class ModelView(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.canvas))
+            painter.setBrush(QColor(colours.line))
             painter.drawRoundedRect(self.rect(), 6, 6)
             if model and (mesh := assets.mesh(model.id)):
                 side = min(self.width(), self.height())
@@ -46,7 +46,7 @@ class ModelView(QWidget):
                 text = (
                     (assets.error(model) or "Loading…") if model else "Drop a CAD model here:\nOBJ, PLY, STL, OFF, glTF"
                 )
-                painter.setPen(QColor(colours.muted))
+                painter.setPen(QColor(colours.text))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(8, 8, -8, -8), flags, text)
 

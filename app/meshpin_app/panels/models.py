@@ -64,7 +64,8 @@ class ModelsPanel(QWidget):
         model, assets = self._editor.document.models[model_id], self._selection.assets
         if mesh := assets.mesh(model_id):
             picture = model_pixmap(mesh, model.up, round(THUMBNAIL * self.devicePixelRatioF()))
-            return Row(model.name, f"{words.length(mesh.diameter, model.unit)} across", picture, tip=model.path)
+            size = words.length(mesh.diameter, model.unit)
+            return Row(model.name, size, picture, tip=f"{model.path}, {size} across")
         if error := assets.error(model):
             return Row(model.name, "Unreadable", badge=("alert-circle", theme.current().danger), tip=error)
         return Row(model.name, "Loading…")

@@ -17,7 +17,7 @@ from meshpin_app.model.background import Background
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.moves import box_in_photo
 
-SIDE = 108
+SIDE = 104
 DIMMED = 0.7
 SURROUND = 1.2  # a thumbnail's side, in the model's longer sides
 
@@ -129,14 +129,15 @@ class Card(QAbstractButton):
 
 
 def _thumbnail(pyramid: Pyramid, mesh: Mesh, proposal: Proposal, side: int, colour: tuple[int, int, int]) -> np.ndarray:
-    """A square of the photo round the proposal, dimmed so that its outline stands out."""
+    """A square of the photo round the proposal, dimmed under its outline. Drawn at twice the size for thin lines."""
     pose, camera = proposal.camera_from_model, proposal.camera
     box = box_in_photo(pose, mesh, camera)
     span = max(box.width, box.height, 8) * SURROUND
-    (left, top), scale = box.centre - span / 2, side / span
+    (left, top), scale = box.centre - span / 2, 2 * side / span
     level = pyramid[int(np.clip(-np.log2(scale), 0, len(pyramid) - 1))]
     across, down = scale * camera.width / level.shape[1], scale * camera.height / level.shape[0]
     shift = (np.array([across, down]) - 1) / 2 - (np.array([left, top]) + 0.5) * scale
-    crop = cv2.warpAffine(level, np.column_stack([np.diag([across, down]), shift]), (side, side))
+    crop = cv2.warpAffine(level, np.column_stack([np.diag([across, down]), shift]), (2 * side, 2 * side))
     dimmed = cv2.convertScaleAbs(crop, alpha=DIMMED)
-    return draw_outline(dimmed, mesh, pose, camera.window(left, top, scale, side, side), colour)
+    drawn = draw_outline(dimmed, mesh, pose, camera.window(left, top, scale, 2 * side, 2 * side), colour)
+    return cv2.resize(drawn, (side, side), interpolation=cv2.INTER_AREA)

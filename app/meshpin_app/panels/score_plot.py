@@ -20,7 +20,7 @@ class ScorePanel(QWidget):
         layout.setStretch(1, 1)
         layout.setContentsMargins(0, 0, 0, 5)
         self.setLayout(layout)
-        self.setMinimumWidth(170)
+        self.setMinimumWidth(156)
         refinement.changed.connect(self._refresh)
 
     def _refresh(self) -> None:

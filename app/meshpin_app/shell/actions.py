@@ -60,7 +60,7 @@ class ProjectActions(QToolBar):
         self.place = add("Place by hand", lambda: editor.place(viewport.view.visible), "H", icon="cube-outline")
         self.detect = add("Detect", space.detection.whole_photo, "F", icon="magnify-scan")
         self.refine = add("Refine", space.refinement.start, "R", icon="auto-fix")
-        self.accept = add("Accept", editor.advance, "Return", "Enter")
+        self.accept = add("Accept, or complete the photo", editor.advance, "Return", "Enter")
         self.reject = add("Reject", editor.reject, "Del", "Backspace", icon="close")
         self.complete = add("Photo is complete", self._toggle_complete, "C")
         self.remove = add("Remove photo from project", editor.remove_photo)
@@ -89,13 +89,11 @@ class ProjectActions(QToolBar):
             checkable.setCheckable(True)
         self.accept.setIcon(icon("check", "white"))
 
-        self._add_buttons(previous, following, None, self.undo, self.redo, None, fit, labelled=False)
-        self._add_gap()
+        self._add_buttons(previous, following, None, self.undo, self.redo, None, fit, None, labelled=False)
         self._add_buttons(self.move_tool, self.box_tool, self.place, None, self.detect, self.refine)
         self._add_gap()
         self._add_buttons(self.reject, self.accept)
         self.widgetForAction(self.accept).setObjectName("primary")
-        self.widgetForAction(self.accept).setMinimumWidth(self.fontMetrics().horizontalAdvance("Complete photo") + 48)
         for signal in (selection.changed, space.engine.changed, history.canUndoChanged, history.canRedoChanged):
             signal.connect(self.refresh)
         self.refresh()
@@ -117,16 +115,15 @@ class ProjectActions(QToolBar):
         self.complete.setEnabled(space.editor.can_complete or self.complete.isChecked())
         self.remove.setEnabled(space.editor.can_remove_photo)
         reviewing = instance is not None and instance.awaits_review
-        self.accept.setEnabled(
-            ready and selection.model is not None and (reviewing or not space.detection.running_here)
-        )
+        begun = photo is not None and bool(selection.instances or photo.instances or photo.complete)
+        self.accept.setEnabled(ready and begun and (reviewing or not space.detection.running_here))
         if reviewing or not self.accept.isEnabled():
-            self.accept.setText("Accept")
+            self.accept.setIconText("Accept")
         elif selection.awaiting:
-            self.accept.setText("Next instance")
+            self.accept.setIconText("Next instance")
         else:
-            self.accept.setText("Next photo" if self.complete.isChecked() else "Complete photo")
-        self.accept.setToolTip(f"{self.accept.text()} (Enter)")
+            self.accept.setIconText("Next photo" if self.complete.isChecked() else "Complete photo")
+        self.accept.setToolTip(f"{self.accept.iconText()} (Enter)")
 
     def _toggle_complete(self) -> None:
         self._space.editor.set_complete(self.complete.isChecked())

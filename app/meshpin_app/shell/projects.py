@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -10,12 +11,11 @@ from PySide6.QtWidgets import QWidget
 from meshpin.errors import MeshpinError
 from meshpin.pipeline.events import DeviceName, Progress
 from meshpin.pipeline.exporting import Exported, export_bop, export_bop_results
-from meshpin.pipeline.importing import copy_demo, import_bop
+from meshpin.pipeline.importing import copy_demo, fresh_demo_folder, import_bop
 from meshpin.project.store import PROJECT_FILE, Report
 from meshpin_app.jobs.file_task import FileTask, Work, adding
 from meshpin_app.look.words import counted
 from meshpin_app.model.document import Contents
-from meshpin_app.model.preferences import fresh_demo_folder, unused_path
 from meshpin_app.panels import dialogs
 from meshpin_app.shell.workspace import Workspace
 
@@ -133,11 +133,11 @@ class Projects(QObject):
         return self.folder.parent if self.folder else Path.home()
 
     def _ask_new_folder(self, near: Path, title: str = "New project: name its folder") -> Path | None:
-        return dialogs.new_path(self._window, title, unused_path(near / "meshpin-project"))
+        return dialogs.new_path(self._window, title, _unused(near / "meshpin-project"))
 
     def _ask_destination(self, title: str, ending: str) -> Path | None:
         name = self.folder.name if self.folder else ""
-        return dialogs.new_path(self._window, title, unused_path(self._nearby / f"{name}{ending}"))
+        return dialogs.new_path(self._window, title, _unused(self._nearby / f"{name}{ending}"))
 
     def _folder_to_fill(self, near: Path) -> Path | None:
         if self.workspace is None:
@@ -171,3 +171,9 @@ class Projects(QObject):
             self.workspace.shut_down()
         self.workspace = workspace
         self.switched.emit()
+
+
+def _unused(path: Path) -> Path:
+    """`path`, or if that is taken, its name with the first free number."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(other for other in numbered if not other.exists()) if path.exists() else path

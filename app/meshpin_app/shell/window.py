@@ -39,7 +39,7 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
         self._pages.addWidget(QOpenGLWidget())  # with none from the start, Qt reopens the window for the first
-        self._layout = column(self.notices, self._pages, self.status, spacing=0)
+        self._layout = column(self._pages, self.notices, self.status, spacing=0)
         centre = QWidget()
         centre.setLayout(self._layout)
         self.setCentralWidget(centre)

@@ -69,8 +69,8 @@ class Workspace(QSplitter):
     def _middle(self) -> QWidget:
         shelf = row(self.proposals, self.scores, spacing=16)
         shelf.setContentsMargins(12, 10, 12, 4)
-        shelf.setStretch(0, 7)
-        shelf.setStretch(1, 3)
+        shelf.setStretch(0, 4)
+        shelf.setStretch(1, 1)
         below, middle = QFrame(), QWidget()
         below.setObjectName("ruled")
         below.setLayout(shelf)

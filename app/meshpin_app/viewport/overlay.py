@@ -11,13 +11,15 @@ from meshpin_app.model.moves import footprint
 from meshpin_app.model.selection import Selection
 from meshpin_app.viewport.line_layer import Lines
 
+FULL_WIDTH_FROM = 240  # screen points across: smaller models get thinner lines, or the lines would hide them
+
 
 class Overlay:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
         self._edges: dict[object, VisibleEdges] = {}  # of the last frame, so only what moved is traced again
 
-    def lines(self, trial: Proposal | None) -> list[Lines]:
+    def lines(self, trial: Proposal | None, scale: float) -> list[Lines]:
         """The instances, with the selected one boldest and on top, and the pose that a refinement is trying."""
         selection, selected = self._selection, self._selection.instance
         colours = instance_colours(selection.instances, list(selection.document.models))
@@ -33,6 +35,7 @@ class Overlay:
             else:
                 colour, width = colours[posed.id], 1.7 if posed is selected else 1.1
                 opacity = 0.7 if posed is not selected and selection.is_suggestion(posed) else 1.0
+            width *= float(np.clip(max(selection.box_of(posed)[2:]) * scale / FULL_WIDTH_FROM, 0.5, 1))
             lines.append(Lines(edges.segments[~edges.is_outline], colour, 0.65 * width, 0.85 * opacity))
             lines.append(Lines(edges.segments[edges.is_outline], colour, width, opacity))
         return lines

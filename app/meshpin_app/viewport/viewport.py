@@ -97,7 +97,8 @@ class Viewport(QWidget):
             self._photo_layer.draw(pyramid, self.view, ratio)
             if not self._bare:
                 boxes = [box_lines(box) for box in (self._detection.box, self._drag and self._drag.box) if box]
-                self._line_layer.draw(self._overlay.lines(self._refinement.trial) + boxes, self.view, ratio)
+                lines = self._overlay.lines(self._refinement.trial, self.view.scale)
+                self._line_layer.draw(lines + boxes, self.view, ratio)
 
     def _begin_drag(self, point: np.ndarray, button: Button, modifiers: Modifier) -> Drag:
         selection = self._selection
