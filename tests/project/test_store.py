@@ -36,6 +36,14 @@ def test_photos_come_in_natural_order_and_are_added_once(project):
     assert not list(add_photos(project, [project.folder.parent]))
 
 
+def test_a_meshs_textures_are_not_taken_for_photos(project, tmp_path):
+    (tmp_path / "chair" / "images").mkdir(parents=True)
+    (tmp_path / "chair" / "chair.mtl").write_text("newmtl wood\r\nmap_Kd ./images/oak plank.png\r\n")
+    for name in ("images/oak plank.png", "room.png"):
+        Image.new("L", (8, 8)).save(tmp_path / "chair" / name)
+    assert [photo.name for photo in add_photos(project, [tmp_path / "chair"])] == ["room.png"]
+
+
 def test_the_project_file_does_not_grow_with_photos(project, tmp_path):
     before = (project.folder / "meshpin.json").read_bytes()
     Image.new("L", (8, 8)).save(tmp_path / "more.png")

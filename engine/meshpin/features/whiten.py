@@ -19,9 +19,9 @@ def whiten(
 ) -> Array:
     """Solve (covariance + ridge) w = cells - mean over the cells in `mask` (eq. 5), for a batch of templates.
 
-    `cells` is (templates, rows, columns, channels) and `mask` is (templates, rows, columns). Other cells get zero weight,
-    so clutter round the object does not move the score. The covariance is never formed: it is stationary, so a
-    product with it is one convolution. The preconditioner is its exact inverse on a grid that wraps round.
+    `cells` is (templates, rows, columns, channels) and `mask` is (templates, rows, columns). Other cells get zero
+    weight, so clutter round the object does not move the score. The covariance is never formed: it is stationary, so
+    a product with it is one convolution. The preconditioner is its exact inverse on a grid that wraps round.
     """
     device = device_of(cells)
     xp = device.xp

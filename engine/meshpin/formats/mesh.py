@@ -1,6 +1,7 @@
 """Reading meshes, and writing them as PLY."""
 
 import logging
+import re
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,14 @@ def read_mesh(path: Path | str) -> Mesh:
         if not np.ptp(mesh.vertices, axis=0).any():
             raise ValueError("all its vertices are one point")
         return mesh
+
+
+def textures_named_in(path: Path) -> list[Path]:
+    """The images that an MTL file uses, which are not photos. Any other file names none."""
+    if path.suffix.lower() != ".mtl" or not path.is_file():
+        return []
+    names = re.findall(r"^\s*map_\w+\s+(.+?)\s*$", path.read_text("utf-8", "replace"), re.MULTILINE)
+    return [path.parent / name.replace("\\", "/") for name in names]
 
 
 def ply_bytes(mesh: Mesh, scale: float = 1.0) -> bytes:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from meshpin.errors import MeshpinError, naming
 from meshpin.files import content_hash
-from meshpin.formats.mesh import MESH_SUFFIXES, read_mesh
+from meshpin.formats.mesh import MESH_SUFFIXES, read_mesh, textures_named_in
 from meshpin.formats.photo import PHOTO_SUFFIXES, read_camera
 from meshpin.geometry import UpAxis, ViewRange
 from meshpin.project.records import ModelRecord, PhotoRecord, Unit, new_id
@@ -32,15 +32,15 @@ class ModelSettings:
 
 
 def files_under(paths: Iterable[Path], suffixes: frozenset[str]) -> Iterator[Path]:
-    """Each path that is not a folder, and each folder's files with these suffixes. Hidden ones are left out."""
+    """Each path that is not a folder, and each folder's files with these suffixes, but for hidden ones and textures."""
     for path in paths:
         if not path.is_dir():
             yield path
             continue
-        for file in sorted(path.rglob("*"), key=lambda file: natural_order(file.as_posix())):
-            hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.suffix.lower() in suffixes and not hidden and not file.is_dir():
-                yield file
+        files = [file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts)]
+        textures = {texture for file in files for texture in textures_named_in(file)}
+        wanted = (file for file in files if file.suffix.lower() in suffixes and file not in textures)
+        yield from sorted((file for file in wanted if not file.is_dir()), key=lambda file: natural_order(str(file)))
 
 
 def usual_up(mesh_file: Path) -> UpAxis:

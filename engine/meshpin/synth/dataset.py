@@ -85,6 +85,8 @@ def _write_models(dest: Path, pieces: Sequence[Piece]) -> None:
         object_id: bop.write_model(dest, object_id, piece.model, piece.millimetres, piece.symmetries)
         for object_id, piece in enumerate(pieces, 1)
     }
+    for info, piece in zip(infos.values(), pieces, strict=True):
+        info |= {} if piece.kind == "given" else {"name": piece.kind}
     bop.write_models_info(dest, infos)
 
 

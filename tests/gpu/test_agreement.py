@@ -1,0 +1,78 @@
+"""The GPU against the CPU. Each test runs on the strict stand-in, and on a card if there is one."""
+
+import numpy as np
+import pytest
+
+import meshpin
+from meshpin.compute import CPU, to_host
+from meshpin.detect.correlate import best_places, best_templates, filters_of
+from meshpin.features.background import shipped_background
+from meshpin.features.pyramid import pyramid_of
+from meshpin.features.whiten import whiten
+from meshpin.render.rasterise import rasterise
+from meshpin.render.shade import STUDIO, shade
+from meshpin.render.shape import shape_of
+from scenes import CAMERA, box_of, bracket, photograph, pixel_error, pose_of
+
+MESH = bracket()
+MODEL = meshpin.Model(MESH, views="upright")
+POSE = pose_of(MESH)
+PHOTO = meshpin.Photo(photograph(MESH, [POSE]), CAMERA)
+COARSE = meshpin.DetectOptions(refine=False)
+PHOTO_FROM_CROP = np.array([[[0.8, 0.2, 120], [-0.2, 0.8, 70], [1e-4, 0, 1]], [[2.5, 0, -20], [0, 2.5, 9], [0, 0, 1]]])
+
+
+def on_both(gpu, work):
+    """What `work` returns on the GPU, then on the CPU, as host arrays."""
+    return ([to_host(array) for array in work(device)] for device in (gpu, CPU))
+
+
+def test_rendering(gpu):
+    poses = [POSE, pose_of(MESH, 200, 10, (0.03, -0.04, 0.12))]
+    rotations, translations = np.array([p.rotation for p in poses]), np.array([p.translation for p in poses])
+
+    def work(device):
+        raster = rasterise(shape_of(MESH, device), rotations, translations, CAMERA.matrix, CAMERA.size)
+        return raster.face_ids, raster.depth, shade(raster, rotations, STUDIO, samples=2)
+
+    for ours, expected in zip(*on_both(gpu, work), strict=True):
+        assert np.isclose(ours, expected, rtol=1e-4, atol=1e-4).mean() > 0.9995
+
+
+def test_hog_and_whitening(gpu):
+    mask = np.random.default_rng(0).random((2, 14, 18)) < 0.8
+
+    def work(device):
+        cells = pyramid_of(PHOTO, device).hog(PHOTO_FROM_CROP, (14, 18))
+        return cells, whiten(cells, device.put(mask, bool), shipped_background(), tolerance=1e-5)
+
+    for ours, expected in zip(*on_both(gpu, work), strict=True):
+        assert np.linalg.norm(ours - expected) < 2e-3 * np.linalg.norm(expected)
+
+
+def test_correlation(gpu):
+    rng = np.random.default_rng(0)
+    tiles, templates = rng.standard_normal((3, 15, 12, 5)), rng.standard_normal((70, 7, 6, 5))
+
+    def work(device):
+        filters = filters_of(device.put(templates), (15, 12))
+        return best_places(device.put(tiles), filters), *best_templates(device.put(tiles), filters)
+
+    for ours, expected in zip(*on_both(gpu, work), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("box", [box_of(MESH, POSE), None], ids=["box", "whole photo"])
+def test_coarse_proposals(gpu, box):
+    ours, expected = (meshpin.Engine(name).detect(PHOTO, MODEL, box, COARSE) for name in ("cuda", "cpu"))
+    assert ours[0].score == pytest.approx(expected[0].score, abs=0.05)
+    assert pixel_error(MESH, ours[0], expected[0].camera_from_model) < 0.3
+
+
+def test_refinement_ends_at_the_true_pose(gpu):
+    """The chains differ from the CPU's, there being more of them, so it is where they end that must agree."""
+    engine = meshpin.Engine()
+    assert engine.device_name == "cuda"
+    assert pixel_error(MESH, engine.detect(PHOTO, MODEL, box_of(MESH, POSE))[0], POSE) < 3
+    start = meshpin.Proposal("model", POSE.turned([0.15, -0.15, 0.1], MESH.centre), CAMERA)
+    assert pixel_error(MESH, engine.refine(PHOTO, MODEL, start), POSE) < 3

@@ -1,0 +1,70 @@
+"""Every kernel that runs on the GPU, on inputs small enough for the CUDA simulator.
+
+Run as a script under NUMBA_ENABLE_CUDASIM=1, it checks each simulated launch against the same launch on the CPU.
+"""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+
+import strict_cupy
+from meshpin.compute import choose_device, device_of, launch
+from meshpin.compute.kernels import cpu_loop
+from meshpin.features.pyramid import pyramid_of
+from meshpin.formats.photo import Photo
+from meshpin.geometry import Camera
+from meshpin.refine.scorer import _row_product
+from meshpin.render.rasterise import rasterise
+from meshpin.render.shade import STUDIO, shade
+from meshpin.render.shape import shape_of
+from scenes import bracket, pose_of
+
+
+def run_all(device):
+    rng, block = np.random.default_rng(0), bracket()
+    mesh = replace(
+        block,
+        faces=block.faces[:20],
+        uv=rng.uniform(-1, 2, (20, 3, 2)).astype(np.float32),
+        face_textures=(np.arange(20) % 2 - 1).astype(np.int32),
+        textures=(rng.integers(0, 256, (3, 4, 3), np.uint8),),
+    )
+    poses = [
+        pose_of(mesh, position=position) for position in ((0, 0, 1.5), (0.02, -0.15, 0.1))
+    ]  # the second is clipped
+    rotations, translations = np.array([p.rotation for p in poses]), np.array([p.translation for p in poses])
+    raster = rasterise(shape_of(mesh, device), rotations, translations, Camera.centred(12, 20, 25).matrix, (12, 20))
+    assert raster.depth[0].any() and raster.depth[1].any()
+    shade(raster, rotations, STUDIO, samples=2)
+    photo = Photo(rng.integers(0, 256, (20, 24, 3), np.uint8), Camera.guess(24, 20))
+    features = pyramid_of(photo, device).hog(np.array([[[1.1, 0.2, -2], [-0.2, 1.1, 3], [0.001, 0, 1]]]), (3, 3))
+    template, out = device.put(rng.random((1, 1, 31))), device_of(features).xp.empty((1, 1, 3, 3, 1), np.float32)
+    launch(_row_product, (1, 9, 1), 31, features.reshape(1, 1, 3, -1), device.put([0], np.int64), template, out)
+
+
+def simulate():
+    from meshpin.compute.cuda_loop import cuda_loop
+
+    def checked(_device, body):
+        def run(grid, arguments):
+            simulated = strict_cupy.unwrapped(arguments)
+            expected = deepcopy(simulated)
+            cpu_loop(body)(grid, expected)
+            cuda_loop(body)(grid, simulated)
+            for ours, theirs in zip(simulated, expected, strict=True):
+                if body.__name__ == "_draw_face" and ours is simulated[-1]:  # keys: the same faces, at the same depths
+                    np.testing.assert_array_equal(ours.view(np.int32)[..., ::2], theirs.view(np.int32)[..., ::2])
+                    ours, theirs = ours.view(np.float32)[..., 1::2], theirs.view(np.float32)[..., 1::2]
+                np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4, err_msg=body.__name__)
+            print(body.__name__)
+
+        return run
+
+    strict_cupy.loop = checked
+    with strict_cupy.installed():
+        run_all(choose_device("cuda"))
+
+
+if __name__ == "__main__":
+    simulate()
