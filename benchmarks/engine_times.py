@@ -12,7 +12,6 @@ from harness import Figures, Run, data
 import strict_cupy
 from meshpin import Camera, DetectOptions, Engine, Model, Photo, Search, read_mesh, read_photo
 from meshpin.compute import choose_device, to_host
-from meshpin.detect.bank import BATCH
 from meshpin.detect.templates import make_templates, template_shape
 from meshpin.features.hog import CELL
 from meshpin.formats import bop
@@ -40,10 +39,10 @@ class Bench:
         translations = np.array([0, 0, 4 * mesh.diameter]) - rotations @ mesh.centre
         intrinsics = Camera.centred(18 * CELL, 18 * CELL, 64 * CELL).matrix
 
-        def make(batch: slice) -> np.ndarray:  # taking the sum to the host waits for the device
-            return to_host(make_templates(shape, rotations[batch], translations[batch], intrinsics, (18, 18)).sum())
+        def make() -> np.ndarray:  # taking the sum to the host waits for the device
+            return to_host(make_templates(shape, rotations, translations, intrinsics, (18, 18)).sum())
 
-        times = [seconds(partial(self.device.in_batches, make, len(rotations), BATCH)) for _ in range(1 + repeats)]
+        times = [seconds(make) for _ in range(1 + repeats)]
         return {"ms": round(median(times[1:]) / len(rotations) * 1e3, 4)}
 
     def boxes(self, refine: bool) -> Figures:

@@ -1,6 +1,7 @@
 """The engine's core on the CPU, each part beside its baseline in one run."""
 
 import argparse
+import itertools
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -17,10 +18,11 @@ from meshpin import Camera, Mesh, Model, Photo, Proposal, read_mesh, read_photo
 from meshpin.compute import CPU
 from meshpin.detect import templates as nzwho
 from meshpin.detect.bank import BankSpec, load_bank
-from meshpin.detect.correlate import best_templates, filters_of
-from meshpin.detect.nzwho import BATCH, SCAN_TILE
+from meshpin.detect.correlate import best_places, filters_of
+from meshpin.detect.nzwho import BATCH
+from meshpin.detect.tiling import TILE
 from meshpin.features.background import shipped_background
-from meshpin.features.components import centred_components
+from meshpin.features.components import centred_components, components
 from meshpin.features.hog import CELL, hog
 from meshpin.features.pyramid import pyramid_of
 from meshpin.features.whiten import RIDGE, TOLERANCE, whiten
@@ -91,8 +93,11 @@ def rendering(triangles: int, rounds: int) -> Figures:
     return compared(lambda: peer.render(pose), ours, rounds) | {"triangles": len(mesh.faces)}
 
 
-def bank_over_pyramid(count: int, rounds: int) -> Figures:
-    """The best template at each place of 7 levels, 4 to the octave. Both get the same templates and features."""
+def bank_over_pyramid(count: int, channels: int, rounds: int) -> Figures:
+    """Each template's best place in 7 levels, 4 to the octave, from their 31-channel HOG.
+
+    The baseline correlates those 31 channels, or is lent our 12 components. Its scores are the same either way.
+    """
     loading = load_bank(Model(read_mesh(data(*MODEL))), BankSpec(nzwho.CELLS, 6.2, 4), CPU, None)
     try:
         while True:
@@ -100,36 +105,40 @@ def bank_over_pyramid(count: int, rounds: int) -> Figures:
     except StopIteration as done:
         templates = done.value.templates[:count]
     assert len(templates) == count
-    pyramid, levels = pyramid_of(photo(), CPU), []
-    for stride in 2 ** (np.arange(7) / 4):
-        cells = int(480 / CELL / stride), int(640 / CELL / stride)
-        levels.append(centred_components(pyramid.hog(np.diag([stride, stride, 1])[None], cells))[0])
+    pyramid, strides = pyramid_of(photo(), CPU), 2 ** (np.arange(7) / 4)
+    levels = [pyramid.hog(np.diag([s, s, 1])[None], (int(480 / CELL / s), int(640 / CELL / s)))[0] for s in strides]
+    their_levels = [
+        centred_components(level) if channels < 31 else level - shipped_background().mean for level in levels
+    ]
+    their_templates = templates if channels < 31 else templates @ components().basis.T
     found = {}
 
     def baseline() -> None:
-        scores = (np.array([baselines.fft_scores(level, template) for template in templates]) for level in levels)
-        found["baseline"] = [(maps.max(0), maps.argmax(0)) for maps in scores]
+        found["baseline"] = []
+        for template in their_templates:
+            maps = [baselines.fft_scores(level, template)[1:-1, 1:-1] for level in their_levels]
+            level = np.argmax([scores.max() for scores in maps])
+            y, x = np.unravel_index(maps[level].argmax(), maps[level].shape)
+            found["baseline"].append((maps[level].max(), level, x + 1, y + 1))
 
     def ours() -> None:
-        filters = filters_of(templates, (SCAN_TILE, SCAN_TILE))
-        (down, across), tiles, corners = filters.places, [], []
-        sizes = [np.subtract(level.shape[:2], templates.shape[1:3]) + 1 for level in levels]
-        for index, (level, size) in enumerate(zip(levels, sizes, strict=True)):
-            padded = np.pad(level, ((0, SCAN_TILE), (0, SCAN_TILE), (0, 0)))
-            corners += [(index, y, x) for y in range(0, size[0], down) for x in range(0, size[1], across)]
-            tiles += [padded[y : y + SCAN_TILE, x : x + SCAN_TILE] for _, y, x in corners[len(tiles) :]]
-        parts = CPU.in_batches(lambda batch: best_templates(np.array(tiles[batch]), filters), len(tiles), BATCH)
-        maps = [np.zeros((2, *(size + filters.places))) for size in sizes]
-        for (index, y, x), part in zip(corners, np.moveaxis(np.concatenate(parts, -1), -1, 0), strict=True):
-            maps[index][:, y : y + down, x : x + across] = part
-        found["ours"] = [both[:, : size[0], : size[1]] for both, size in zip(maps, sizes, strict=True)]
-
-    def top_detections(who: str) -> list[tuple[int, int]]:
-        scores, whose = (np.concatenate([level[part].ravel() for level in found[who]]) for part in (0, 1))
-        return sorted((int(place), int(whose[place])) for place in np.argsort(-scores)[:100])
+        filters, tiles, corners = filters_of(templates, (TILE, TILE)), [], []
+        for index, level in enumerate(map(centred_components, levels)):
+            starts = (
+                np.linspace(0, side - TILE, 1 + -((TILE - side) // (places - 2))).astype(int) if side > TILE else [0]
+                for side, places in zip(level.shape, filters.places, strict=False)
+            )
+            padded = np.pad(level, [(0, max(TILE - side, 0)) for side in level.shape[:2]] + [(0, 0)])
+            corners += [(index, x, y) for y, x in itertools.product(*starts)]
+            tiles += [padded[y : y + TILE, x : x + TILE] for _, x, y in corners[len(tiles) :]]
+        parts = CPU.in_batches(lambda batch: best_places(np.array(tiles[batch]), filters), len(tiles), BATCH)
+        found["ours"] = corners, np.concatenate(parts, 1)
 
     figures = compared(baseline, ours, rounds)
-    assert top_detections("ours") == top_detections("baseline")
+    corners, (xs, ys, _) = found["ours"]
+    for template in np.argsort([-score for score, *_ in found["baseline"]])[:20]:
+        places = corners + np.column_stack([np.zeros(len(corners)), xs[:, template], ys[:, template]])
+        assert np.abs(places - found["baseline"][template][1:]).max(1).min() <= 0.5, "a top detection was missed"
     tracemalloc.start()
     ours()
     peak = tracemalloc.get_traced_memory()[1]
@@ -163,11 +172,12 @@ def mcmc_step(chains: int, rounds: int) -> Figures:
 
 if __name__ == "__main__":
     run = Run("speed", argparse.ArgumentParser(description=__doc__))
-    rounds, bank = (3, 100) if run.options.quick else (9, 1000)
+    rounds, bank = (3, 250) if run.options.quick else (9, 1000)
     run.measure("Whiten 250 cells", partial(whitening, rounds))
     run.measure("HOG of 640 x 480", partial(hog_of_a_photo, rounds))
     run.measure("Render 5k triangles", partial(rendering, 5_000, rounds))
     run.measure("Render 100k triangles", partial(rendering, 100_000, rounds))
-    run.measure(f"Bank of {bank} over a pyramid", partial(bank_over_pyramid, bank, rounds // 3))
+    run.measure(f"Bank of {bank} over a pyramid", partial(bank_over_pyramid, bank, 31, rounds // 3))
+    run.measure(f"Bank of {bank}, baseline on our components", partial(bank_over_pyramid, bank, 12, rounds // 3))
     run.measure("MCMC step, one chain", partial(mcmc_step, 1, rounds))
     run.measure("MCMC step, each of four chains", partial(mcmc_step, 4, rounds))

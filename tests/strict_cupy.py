@@ -15,9 +15,9 @@ import scipy.fft
 from meshpin.compute import device
 from meshpin.compute.kernels import cpu_loop
 
-CREATORS = ["arange", "empty", "full", "zeros"]
-FUNCTIONS = ["ascontiguousarray", "broadcast_to", "concatenate", "ones_like", "stack", "take_along_axis", "zeros_like"]
-UFUNCS = ["clip", "maximum", "minimum", "sqrt", "where"]
+CREATORS = ["arange", "empty", "zeros"]
+FUNCTIONS = ["ascontiguousarray", "broadcast_to", "concatenate", "ones_like", "stack", "zeros_like"]
+UFUNCS = ["clip", "maximum", "sqrt"]
 METHODS = ["any", "argmax", "astype", "conj", "max", "ravel", "reshape", "sum", "transpose"]
 OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or"]
 COMPARISONS = ["lt", "le", "gt", "ge", "eq", "ne", "neg", "invert", "abs"]

@@ -38,7 +38,7 @@ def run_all(device):
     assert raster.depth[0].any() and raster.depth[1].any()
     shade(raster, rotations, STUDIO, samples=2)
     photo = Photo(rng.integers(0, 256, (20, 24, 3), np.uint8), Camera.guess(24, 20))
-    features = pyramid_of(photo, device).hog(np.array([[[1.1, 0.2, -2], [-0.2, 1.1, 3], [0.001, 0, 1]]]), (3, 3))
+    features = pyramid_of(photo, device).hog(np.array([[[1.125, 0.25, -2], [-0.25, 1.125, 3], [0, 0, 1]]]), (3, 3))
     template, out = device.put(rng.random((1, 1, 31))), device_of(features).xp.empty((1, 1, 3, 3, 1), np.float32)
     launch(_row_product, (1, 9, 1), 31, features.reshape(1, 1, 3, -1), device.put([0], np.int64), template, out)
 

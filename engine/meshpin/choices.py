@@ -1,6 +1,8 @@
 """The words that users choose between, in a module light enough for `--help`."""
 
-from typing import Literal
+from typing import Literal, get_args
+
+from meshpin.errors import MeshpinError
 
 UpAxis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 ViewRange = Literal["any", "upright"]
@@ -9,3 +11,8 @@ Split = Literal["train", "val", "test"]
 DeviceName = Literal["auto", "cpu", "cuda"]
 DetectMethod = Literal["auto", "nzwho"]
 RefineMethod = Literal["auto", "mcmc"]
+
+
+def check_choice(what: str, word: str, choices: object) -> None:
+    if word not in get_args(choices):
+        raise MeshpinError(f"{what} is one of {', '.join(get_args(choices))}, not {word!r}")

@@ -3,8 +3,8 @@ import pytest
 import scipy.signal
 
 import meshpin
-from meshpin.detect import bank
-from meshpin.detect.correlate import correlate
+from meshpin.detect import templates
+from meshpin.detect.correlate import best_places, correlate, filters_of
 from meshpin.detect.suppress import distinct_boxes, distinct_proposals
 from meshpin.geometry import Camera, Model, Proposal
 from meshpin.pipeline.events import DetectOptions, Found, Search
@@ -22,19 +22,16 @@ def engine():
     return meshpin.Engine("cpu")
 
 
-def test_correlation_agrees_with_scipy():
+def test_correlation_and_its_peaks_agree_with_scipy():
     rng = np.random.default_rng(0)
-    tiles, templates = (
-        rng.standard_normal((35, 10, 12, 31), np.float32),
-        rng.standard_normal((34, 4, 7, 31), np.float32),
-    )
-    scores = np.full((7, 6, 35, 34), np.nan)
-    for where, which, block in correlate(tiles, templates):
-        scores[:, :, where, which] = block
-    assert np.isfinite(scores).all()
-    for tile, template in [(0, 0), (34, 2), (5, 33)]:
-        expected = scipy.signal.correlate(tiles[tile], templates[template], "valid")[..., 0]
+    tiles, bank = rng.standard_normal((3, 11, 12, 31), np.float32), rng.standard_normal((70, 4, 7, 31), np.float32)
+    filters = filters_of(bank, (11, 12))
+    scores, peaks = np.concatenate(list(correlate(tiles, filters)), -1), best_places(tiles, filters)
+    for tile, template in [(0, 0), (2, 2), (1, 69)]:
+        expected = scipy.signal.correlate(tiles[tile], bank[template], "valid")[..., 0]
         np.testing.assert_allclose(scores[..., tile, template], expected, atol=1e-3)
+        y, x = np.unravel_index(expected[1:-1, 1:-1].argmax(), (6, 4))
+        np.testing.assert_allclose(peaks[:2, tile, template], (x + 1, y + 1), atol=0.5)
 
 
 def test_suppression_keeps_the_best_of_each_group():
@@ -91,7 +88,7 @@ def test_coarse_proposals_are_reported_before_refined_ones(engine):
     assert [[proposal.method for proposal in proposals] for proposals in found] == [["nzwho"] * 2, ["nzwho+mcmc"] * 2]
 
 
-def test_a_bank_is_read_from_the_cache_and_remade_when_damaged(tmp_path, monkeypatch):
+def test_a_bank_is_read_from_the_cache_and_remade_when_damaged_or_outdated(tmp_path, monkeypatch):
     def detect():
         return meshpin.Engine("cpu", tmp_path).detect(PHOTO, UPRIGHT, box_of(MESH, POSE), COARSE)
 
@@ -99,8 +96,11 @@ def test_a_bank_is_read_from_the_cache_and_remade_when_damaged(tmp_path, monkeyp
     [cached] = tmp_path.glob("banks/*")
     cached.write_bytes(cached.read_bytes()[:1000])
     assert detect() == first
-    monkeypatch.setattr(bank, "make_templates", None)
+    written = cached.stat().st_mtime_ns
     assert detect() == first
+    assert cached.stat().st_mtime_ns == written
+    monkeypatch.setattr(templates, "NON_ZERO", 2.5)  # as a later release might
+    assert detect() != first
 
 
 @pytest.mark.parametrize(

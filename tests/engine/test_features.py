@@ -5,11 +5,13 @@ from scipy.ndimage import gaussian_filter
 from dense import dense_covariance
 from meshpin.compute import CPU
 from meshpin.features.background import estimate_background, shipped_background
+from meshpin.features.components import components, photo_features
 from meshpin.features.hog import CELL, NOISE_FLOOR, hog
 from meshpin.features.pyramid import pyramid_of
 from meshpin.features.whiten import RIDGE, whiten
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Camera
+from meshpin.geometry.crop import Crops
 
 
 def mottled(*shape, seed=0, blur=1.5):
@@ -69,10 +71,21 @@ def test_every_level_of_the_pyramid_shows_the_same_place(stride):
 
 
 def test_cells_outside_the_photo_say_nothing():
-    shifted = np.array([[[1, 0, -3.0 * CELL], [0, 1, 0], [0, 0, 1]]])
-    features = pyramid_of(as_photo(mottled(3, 60, 60)), CPU).features(shifted, (5, 8), shipped_background().mean)[0]
+    photo = as_photo(mottled(3, 60, 60))
+    crops = Crops.aimed(np.array([0, 0, 1.0]), 0, photo.camera.fx, (16 * CELL, 5 * CELL))
+    features = photo_features(photo, crops, CPU)[0]
     assert not features[:, :3].any()
-    assert features[:, 3:].all()
+    assert features[:, 3:13].all()
+    assert not features[:, 13:].any()
+
+
+def test_the_components_ignore_an_edges_sign_and_keep_the_rest():
+    basis, full = components().basis, shipped_background()
+    cells, negative = hog(mottled(1, 3, 36, 36)), hog(1 - mottled(1, 3, 36, 36))
+    np.testing.assert_allclose(cells @ basis, negative @ basis, atol=1e-4)
+    variance = full.autocovariance[full.reach, full.reach]
+    signed = (np.trace(variance[:18, :18]) - 2 * np.trace(variance[:9, 9:18])) / 2
+    assert np.trace(basis.T @ variance @ basis) > 0.98 * (np.trace(variance) - signed)
 
 
 def test_whitening_agrees_with_a_dense_solve():

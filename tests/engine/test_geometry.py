@@ -24,6 +24,11 @@ def test_a_pose_composes_and_inverts_as_its_matrix(seed):
     np.testing.assert_allclose((a @ b.inverse()).matrix, a.matrix @ np.linalg.inv(b.matrix), atol=1e-12)
 
 
+def test_rotation_vectors_agree_with_scipy():
+    vectors = np.vstack([np.random.default_rng(0).normal(size=(9, 3)), np.zeros(3)])
+    np.testing.assert_allclose(rotation_from_vector(vectors), Rotation.from_rotvec(vectors).as_matrix(), atol=1e-12)
+
+
 @pytest.mark.parametrize("matrix", [np.diag([1, 1, -1]), 2 * np.eye(3), np.full((3, 3), np.nan)])
 def test_a_mirror_a_scaling_or_a_gap_is_no_pose(matrix):
     with pytest.raises(ValueError, match="pose"):

@@ -66,6 +66,20 @@ def test_depth_and_colour_agree_with_pyrender(mesh, elevation, position):
     assert np.percentile(np.abs(colour - expected.colour).max(-1)[both], 97) < 4
 
 
+@pytest.mark.parametrize("fault", ["none", "inside out", "a hole", "one face flipped"])
+@pytest.mark.parametrize("distance", [0.2, 2], ids=["from inside", "from outside"])
+def test_skipping_the_backs_of_solids_hides_nothing(fault, distance):
+    mesh = ball(1)
+    pose = pose_of(mesh, position=(0, 0, distance))
+    faces = mesh.faces[np.argsort(pose.apply(mesh.vertices)[mesh.faces, 2].sum(1))]  # the nearest first
+    flipped = np.vstack([faces[:1, ::-1], faces[1:]])
+    faces = {"none": faces, "inside out": faces[:, ::-1], "a hole": faces[1:], "one face flipped": flipped}[fault]
+    mesh = replace(mesh, faces=faces)
+    assert shape_of(mesh).solid.all() == (fault == "none")
+    expected = OpenGLRenderer().render([(mesh, pose)], CAMERA, near=NEAR * mesh.diameter).depth
+    assert (np.abs(draw(mesh, pose)[0].depth[0] - expected) > 0.01).mean() < 0.001
+
+
 def test_face_ids_are_those_that_rays_meet_first():
     mesh, camera = bracket(), Camera.centred(48, 36, 90)
     pose = pose_of(mesh)

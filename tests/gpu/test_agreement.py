@@ -5,7 +5,7 @@ import pytest
 
 import meshpin
 from meshpin.compute import CPU, to_host
-from meshpin.detect.correlate import best_places, best_templates, filters_of
+from meshpin.detect.correlate import best_places, correlate, filters_of
 from meshpin.features.background import shipped_background
 from meshpin.features.pyramid import pyramid_of
 from meshpin.features.whiten import whiten
@@ -56,7 +56,9 @@ def test_correlation(gpu):
 
     def work(device):
         filters = filters_of(device.put(templates), (15, 12))
-        return best_places(device.put(tiles), filters), *best_templates(device.put(tiles), filters)
+        return best_places(device.put(tiles), filters), device.xp.concatenate(
+            list(correlate(device.put(tiles), filters)), -1
+        )
 
     for ours, expected in zip(*on_both(gpu, work), strict=True):
         np.testing.assert_allclose(ours, expected, atol=2e-3)

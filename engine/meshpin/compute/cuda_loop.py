@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from typing import Any
 
-from numba import cuda
-from numba.cuda.extending import overload
-
 from meshpin.compute.kernels import NOT_YET_ON_CUDA, Body, Loop, Number, filed_under, keep_max
+
+# numba-cuda takes the place of `numba.cuda` at run time, so the types that a checker would find there are wrong.
+cuda: Any = import_module("numba.cuda")
+overload = import_module("numba.cuda.extending").overload
 
 BLOCK = 128  # threads
 

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.fft
 from threadpoolctl import ThreadpoolController
 
-from meshpin.choices import DeviceName
+from meshpin.choices import DeviceName, check_choice
 from meshpin.compute.kernels import Body, Loop, cpu_loop, elementwise
 from meshpin.errors import MeshpinError
 
@@ -54,7 +54,7 @@ class Gpu(Device):
             import cupyx.scipy.fft
         except ImportError as error:
             raise MeshpinError(f"CUDA cannot be used ({error}): install Meshpin's gpu extra") from error
-        self.xp, self.fft, self.widening = cupy, cupyx.scipy.fft, 128
+        self.xp, self.fft, self.widening = cupy, cupyx.scipy.fft, 128.0
         try:
             cupy.cuda.runtime.getDeviceCount()
         except RuntimeError as error:
@@ -104,8 +104,7 @@ CPU = Device()
 
 def choose_device(name: DeviceName) -> Device:
     """`auto` is the GPU if there is one that works."""
-    if name not in ("auto", "cpu", "cuda"):
-        raise MeshpinError(f"the device is auto, cpu or cuda, not {name!r}")
+    check_choice("the device", name, DeviceName)
     try:
         return CPU if name == "cpu" else _gpu()
     except MeshpinError:

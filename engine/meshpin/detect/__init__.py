@@ -1,1 +1,1 @@
-"""Finding a model in a photo. NZ-WHO is the one detector so far; `Detector` is what another must offer."""
+"""Finding a model in a photo. `interface.Detector` is what a detector offers the pipeline."""

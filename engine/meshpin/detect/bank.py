@@ -6,7 +6,6 @@ import io
 import zipfile
 from collections.abc import Generator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +16,9 @@ from meshpin.features.hog import CELL
 from meshpin.files import write_atomically
 from meshpin.geometry import Model
 from meshpin.geometry.views import view_rotations
-from meshpin.render.shape import Shape
 
-RECIPE = 1  # raise this with any change to how templates are made, so that cached banks are not reused
 OUTLINE_POINTS = 16
-BATCH = 4  # templates
-BATCHES_AT_ONCE = 12  # between chances to cancel
+AT_ONCE = 64  # templates made between chances to cancel
 
 
 @dataclass(frozen=True)
@@ -58,29 +54,33 @@ def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) 
     furthest = (plane @ [np.cos(angles), np.sin(angles)]).argmax(1)
     outlines = np.take_along_axis(plane, furthest[..., None], 1) * focals[:, None, None] + centres[:, None]
 
-    key = hashlib.sha256(repr((RECIPE, mesh.digest, model.up, model.views, spec)).encode()).hexdigest()[:24]
+    translations = np.array([0, 0, spec.distance * mesh.diameter]) - rotations @ mesh.centre
+    intrinsics = np.eye(3) * focals[:, None, None]
+    intrinsics[:, :2, 2], intrinsics[:, 2, 2] = centres, 1
+    shape = template_shape(mesh, device)
+
+    def make(views: slice) -> np.ndarray:
+        """In half precision, as they are stored, so that a cache changes no result."""
+        templates = make_templates(shape, rotations[views], translations[views], intrinsics[views], (rows, columns))
+        return to_host(templates).astype(np.float16)
+
+    key = hashlib.sha256(repr((mesh.digest, model.up, model.views, spec)).encode()).hexdigest()[:24]
     path = cache and cache / "banks" / f"{key}.npz"
     templates = _read(path) if path else None
-    if templates is None:
-        shape, parts = template_shape(mesh, device), []
-        translations = np.array([0, 0, spec.distance * mesh.diameter]) - rotations @ mesh.centre
-        intrinsics = np.eye(3) * focals[:, None, None]
-        intrinsics[:, :2, 2], intrinsics[:, 2, 2] = centres, 1
-        at_once = max(1, int(BATCHES_AT_ONCE * BATCH * device.widening))
+    # Making one template again shows whether the cached ones were made as this release makes them.
+    if templates is None or not _matches(templates, len(rotations), make(slice(1))):
+        parts, at_once = [], max(1, int(AT_ONCE * device.widening))
         for first in range(0, len(rotations), at_once):
             yield first / len(rotations)
-            views = [values[first : first + at_once] for values in (rotations, translations, intrinsics)]
-            parts += device.in_batches(partial(_make, shape, views, (rows, columns)), len(views[0]), BATCH)
+            parts.append(make(slice(first, first + at_once)))
         templates = np.concatenate(parts)
         if path:
             _write(path, templates)
     return Bank(spec, rotations, focals, centres, outlines, device.put(templates))
 
 
-def _make(shape: Shape, views: list[np.ndarray], cells: tuple[int, int], batch: slice) -> np.ndarray:
-    """In half precision, as they are stored, so that a cache changes no result."""
-    rotations, translations, intrinsics = (values[batch] for values in views)
-    return to_host(make_templates(shape, rotations, translations, intrinsics, cells)).astype(np.float16)
+def _matches(templates: np.ndarray, count: int, first: np.ndarray) -> bool:
+    return templates.shape == (count, *first.shape[1:]) and np.allclose(templates[:1], first, atol=2e-3)
 
 
 def _read(path: Path) -> np.ndarray | None:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from meshpin.compute import Array, device_of, fourier
 
 BLOCK = 64  # templates at a time, on the CPU
@@ -40,33 +38,24 @@ def correlate(tiles: Array, filters: Filters) -> Iterator[Array]:
 
 
 def best_places(tiles: Array, filters: Filters) -> Array:
-    """(3, tiles, templates): the column, row and score of each template's best match in each tile, between cells."""
+    """(3, tiles, templates): the column, row and score of each template's best match in each tile, between cells.
+
+    The outermost places serve only to find where between cells a peak lies.
+    """
     return device_of(tiles).xp.concatenate([_peaks(scores) for scores in correlate(tiles, filters)], -1)
-
-
-def best_templates(tiles: Array, filters: Filters) -> tuple[Array, Array]:
-    """The best score at each place in each tile, and whose it is: both (places down, places across, tiles)."""
-    xp, first = device_of(tiles).xp, 0
-    best = xp.full((*filters.places, len(tiles)), -np.inf, np.float32)
-    whose = xp.zeros(best.shape, np.int64)
-    for scores in correlate(tiles, filters):
-        template = scores.argmax(-1)
-        score = xp.take_along_axis(scores, template[..., None], -1)[..., 0]
-        whose, best = xp.where(score > best, template + first, whose), xp.maximum(score, best)
-        first += scores.shape[-1]
-    return best, whose
 
 
 def _peaks(scores: Array) -> Array:
     xp, (rows, columns) = device_of(scores).xp, scores.shape[:2]
-    flat = scores.reshape(rows * columns, -1)
-    each = xp.arange(flat.shape[1])
-    inner = scores[1:-1, 1:-1].reshape(-1, flat.shape[1]).argmax(0)
-    y, x = inner // (columns - 2) + 1, inner % (columns - 2) + 1
-    at = y * columns + x
-    dx, gain_x = peak_offset(flat[at - 1, each], flat[at, each], flat[at + 1, each])
-    dy, gain_y = peak_offset(flat[at - columns, each], flat[at, each], flat[at + columns, each])
-    return xp.stack([x + dx, y + dy, flat[at, each] + gain_x + gain_y]).reshape(3, *scores.shape[2:])
+    maps = scores.reshape(rows, columns, -1)
+    each = xp.arange(maps.shape[2])
+    y = maps[1:-1, 1:-1].max(1).argmax(0) + 1
+    row = maps[y, :, each]
+    x = row[:, 1:-1].argmax(1) + 1
+    top = row[each, x]
+    dx, gain_x = peak_offset(row[each, x - 1], top, row[each, x + 1])
+    dy, gain_y = peak_offset(maps[y - 1, x, each], top, maps[y + 1, x, each])
+    return xp.stack([x + dx, y + dy, top + gain_x + gain_y]).reshape(3, *scores.shape[2:])
 
 
 def peak_offset(before: Array, at: Array, after: Array) -> tuple[Array, Array]:

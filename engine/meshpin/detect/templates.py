@@ -17,7 +17,8 @@ LONGEST = 1.5  # a template's longer side, at most, over that of a square one
 FACES = 4000
 SAMPLES = 2  # a side, for each pixel: stepped edges would all look horizontal or vertical
 NON_ZERO = 1.0  # the sum of a cell's channels above which it is part of the template
-TOLERANCE = 0.02
+TOLERANCE = 0.02  # of whitening
+RENDERED_TOGETHER, WHITENED_TOGETHER = 2, 8  # whitening is many short calls, which threads would wait on in turn
 # Each colour is lit from another side. HOG takes the strongest channel, so a crease shows whichever way it runs.
 LIGHTING = Lighting(0.5, ((-0.35, -0.2, -0.2), (0.35, -0.2, -0.2), (0, -0.4, -0.2)), fade=0.2)
 
@@ -39,12 +40,19 @@ def make_templates(
     Each is scaled so that its product with centred features has unit variance on ordinary photos. Scores then compare
     across templates with no calibration: a score is a count of standard deviations above the background.
     """
-    xp = device_of(shape.vertices).xp
-    shift = (SAMPLES - 1) / 2
-    finer = np.array([[SAMPLES, 0, shift], [0, SAMPLES, shift], [0, 0, 1]]) @ intrinsics
-    raster = rasterise(shape, rotations, translations, finer, (cells[1] * CELL * SAMPLES, cells[0] * CELL * SAMPLES))
-    rendered = hog(shade(raster, rotations, LIGHTING, SAMPLES))
-    features = centred_components(rendered)
-    weights = whiten(features, rendered.sum(-1) > NON_ZERO, components().background, tolerance=TOLERANCE)
-    own_score = (weights * features).sum((1, 2, 3), keepdims=True)
-    return weights / xp.sqrt(xp.maximum(own_score, np.float32(1e-9)))
+    device, count, shift = device_of(shape.vertices), len(rotations), (SAMPLES - 1) / 2
+    finer = np.broadcast_to(np.array([[SAMPLES, 0, shift], [0, SAMPLES, shift], [0, 0, 1]]) @ intrinsics, (count, 3, 3))
+    xp, size = device.xp, (cells[1] * CELL * SAMPLES, cells[0] * CELL * SAMPLES)
+
+    def render(batch: slice) -> Array:
+        raster = rasterise(shape, rotations[batch], translations[batch], finer[batch], size)
+        return hog(shade(raster, rotations[batch], LIGHTING, SAMPLES))
+
+    def template(batch: slice) -> Array:
+        features, mask = centred_components(rendered[batch]), rendered[batch].sum(-1) > NON_ZERO
+        weights = whiten(features, mask, components().background, tolerance=TOLERANCE)
+        own_score = (weights * features).sum((1, 2, 3), keepdims=True)
+        return weights / xp.sqrt(xp.maximum(own_score, np.float32(1e-9)))
+
+    rendered = xp.concatenate(device.in_batches(render, count, RENDERED_TOGETHER))
+    return xp.concatenate(device.in_batches(template, count, WHITENED_TOGETHER))

@@ -12,12 +12,12 @@ from meshpin.formats.photo import Photo
 
 LEVELS_PER_OCTAVE = 2
 SMALLEST_SIDE = 16
-ZERO, ONE, PER_LEVEL = np.float32(0), np.float32(1), np.float32(1 / 255)
+HALF, PER_LEVEL = np.float32(0.5), np.float32(1 / (255 * 64 * 64))
 
 
 @dataclass(frozen=True, eq=False)
 class Pyramid:
-    pixels: Array  # (pixels, RGB) uint8: every level, row by row
+    pixels: Array  # int32: every level, row by row, with red from bit 0, blue from bit 10 and green from bit 21
     levels: np.ndarray  # (levels, 3): first pixel, width and height
 
     def crops(self, photo_from_crop: np.ndarray, size: tuple[int, int]) -> Array:
@@ -50,35 +50,44 @@ class Pyramid:
 
 @lru_cache(maxsize=2)
 def pyramid_of(photo: Photo, device: Device) -> Pyramid:
-    images = [photo.pixels]
+    images = [np.ascontiguousarray(photo.pixels)]
     while min(images[-1].shape[:2]) >= 2 * SMALLEST_SIDE:
         size = np.rint(np.array(photo.camera.size) * 2 ** (-len(images) / LEVELS_PER_OCTAVE)).astype(int)
         source = images[max(len(images) - LEVELS_PER_OCTAVE, 0)]
         images.append(cv2.resize(source, size.tolist(), interpolation=cv2.INTER_AREA))
     sizes = np.array([image.shape[1::-1] for image in images])
-    pixels = device.put(np.concatenate([image.reshape(-1, 3) for image in images]), np.uint8)
-    return Pyramid(pixels, np.column_stack([np.cumsum(sizes.prod(1)) - sizes.prod(1), sizes]))
+    ends = np.cumsum(sizes.prod(1))
+    pixels = np.empty(ends[-1], np.int32)
+    for image, packed in zip(images, np.split(pixels, ends[:-1]), strict=True):
+        launch(_pack, (1, *image.shape[:2]), image, packed.reshape(image.shape[:2]))
+    return Pyramid(device.put(pixels, np.int32), np.column_stack([ends - sizes.prod(1), sizes]))
+
+
+@elementwise
+def _pack(_: int, y: int, x: int, image: Array, out: Array) -> None:
+    out[y, x] = np.int64(image[y, x, 0]) | np.int64(image[y, x, 1]) << 21 | np.int64(image[y, x, 2]) << 10
+
+
+@elementwise
+def _spread(pixels: Array, at: int) -> Number:
+    """A packed pixel with red, green and blue 21 bits apart, so that one multiplication weights all three."""
+    packed = np.int64(pixels[np.uint64(at)])
+    return (packed | packed << 32) & (0xFF | 0xFF << 21 | 0xFF << 42)
 
 
 @elementwise
 def _resample(crop: int, y: int, x: int, pixels: Array, levels: Array, h: Array, out: Array) -> None:
-    """Bilinear, with the photo's border repeated outwards."""
+    """Bilinear to a 64th of a pixel, with the photo's border repeated outwards."""
     first, width, height = levels[crop, 0], levels[crop, 1], levels[crop, 2]
     a, b = np.float32(x), np.float32(y)
-    inverse = ONE / max(h[crop, 2, 0] * a + h[crop, 2, 1] * b + h[crop, 2, 2], np.float32(1e-9))
-    u = min(max((h[crop, 0, 0] * a + h[crop, 0, 1] * b + h[crop, 0, 2]) * inverse, ZERO), np.float32(width - 1))
-    v = min(max((h[crop, 1, 0] * a + h[crop, 1, 1] * b + h[crop, 1, 2]) * inverse, ZERO), np.float32(height - 1))
-    left, top = int(u), int(v)
-    across, down = u - np.float32(left), v - np.float32(top)
-    at = first + top * width + left
-    right, below = min(1, width - 1 - left), width * min(1, height - 1 - top)
+    inverse = np.float32(64) / max(h[crop, 2, 0] * a + h[crop, 2, 1] * b + h[crop, 2, 2], np.float32(1e-9))
+    u = int((h[crop, 0, 0] * a + h[crop, 0, 1] * b + h[crop, 0, 2]) * inverse + HALF)
+    v = int((h[crop, 1, 0] * a + h[crop, 1, 1] * b + h[crop, 1, 2]) * inverse + HALF)
+    u, v = min(max(u, 0), 64 * (width - 1)), min(max(v, 0), 64 * (height - 1))
+    across, down, at = u & 63, v & 63, first + (v >> 6) * width + (u >> 6)
+    right, below = min(across, 1), width * min(down, 1)
+    upper = (64 - across) * _spread(pixels, at) + across * _spread(pixels, at + right)
+    lower = (64 - across) * _spread(pixels, at + below) + across * _spread(pixels, at + below + right)
+    mixed = (64 - down) * upper + down * lower
     for channel in range(3):
-        upper = _between(pixels, at, at + right, channel, across)
-        lower = _between(pixels, at + below, at + below + right, channel, across)
-        out[crop, channel, y, x] = (upper + down * (lower - upper)) * PER_LEVEL
-
-
-@elementwise
-def _between(pixels: Array, one: int, other: int, channel: int, share: Number) -> Number:
-    a, b = np.float32(pixels[np.uint64(one), channel]), np.float32(pixels[np.uint64(other), channel])
-    return a + share * (b - a)
+        out[crop, channel, y, x] = np.float32(mixed >> 21 * channel & 0x1FFFFF) * PER_LEVEL

@@ -26,32 +26,36 @@ def whiten(
     device = device_of(cells)
     xp = device.xp
     covariance, preconditioner = _operators(background, cells.shape[1:3], ridge, device)
-    # Templates go next to channels, so that each frequency is one matrix product over the whole batch.
-    keep = xp.ascontiguousarray(xp.broadcast_to(mask[..., None], cells.shape).transpose(1, 2, 0, 3), np.float32)
-    residual = xp.ascontiguousarray((cells - device.put(background.mean)).transpose(1, 2, 0, 3)) * keep
+    keep = xp.ascontiguousarray(xp.broadcast_to(mask[..., None], cells.shape), np.float32).reshape(len(cells), -1)
+    residual = (cells - device.put(background.mean)).reshape(keep.shape) * keep
+
+    def times(operator: _Convolution, vectors: Array) -> Array:
+        product = operator.apply(vectors.reshape(cells.shape))
+        product *= keep
+        return product
 
     def dot(a: Array, b: Array) -> Array:
-        return (a * b).reshape(-1, *a.shape[2:]).sum(0).sum(1, keepdims=True) + np.float32(1e-30)
+        return (a[:, None] @ b[..., None])[:, 0] + np.float32(1e-30)
 
     # A template that has converged stops there, so that it comes out the same in any batch.
     enough = dot(residual, residual) * np.float32(tolerance**2) + np.float32(2e-30)
     weights = xp.zeros_like(residual)
-    direction = preconditioner.apply(residual) * keep
+    direction = times(preconditioner, residual)
     agreement = dot(residual, direction)
     unfinished = xp.ones_like(enough)
     for _ in range(MAX_STEPS):
-        pushed = covariance.apply(direction) * keep
+        pushed = times(covariance, direction)
         length = unfinished * agreement / dot(direction, pushed)
         weights += length * direction
         residual -= length * pushed
         unfinished = dot(residual, residual) > enough
         if not unfinished.any():
             break
-        eased = preconditioner.apply(residual) * keep
+        eased = times(preconditioner, residual)
         previous, agreement = agreement, dot(residual, eased)
         direction *= unfinished * agreement / previous
         direction += eased
-    return xp.ascontiguousarray(weights.transpose(2, 0, 1, 3))
+    return weights.reshape(cells.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +64,11 @@ class _Convolution:
     spectrum: Array  # (frequencies down, frequencies across, channels in, channels out) complex64
 
     def apply(self, values: Array) -> Array:
-        """Convolve (rows, columns, templates, channels), padded with zeros to the period."""
-        return fourier.inverse(fourier.forward(values, self.period) @ self.spectrum, self.period, values.shape[:2])
+        """Convolve (templates, rows, columns, channels), padded with zeros to the period, into (templates, -1)."""
+        # With templates next to channels, each frequency is one matrix product over the whole batch.
+        spectra = fourier.forward(values.transpose(1, 2, 0, 3), self.period) @ self.spectrum
+        product = fourier.inverse(spectra, self.period, values.shape[1:3]).transpose(2, 0, 1, 3)
+        return device_of(values).xp.ascontiguousarray(product).reshape(len(values), -1)
 
 
 @lru_cache(maxsize=48)

@@ -1,9 +1,8 @@
 """A CAD model as the engine searches for it, and the engine's answers."""
 
 from dataclasses import dataclass
-from typing import get_args
 
-from meshpin.errors import MeshpinError
+from meshpin.choices import check_choice
 from meshpin.geometry.box import Box
 from meshpin.geometry.camera import Camera
 from meshpin.geometry.mesh import Mesh
@@ -22,9 +21,8 @@ class Model:
     id: str = "model"
 
     def __post_init__(self) -> None:
-        for name, choices in (("up", get_args(UpAxis)), ("views", get_args(ViewRange))):
-            if getattr(self, name) not in choices:
-                raise MeshpinError(f"a model's {name} is one of {', '.join(choices)}, not {getattr(self, name)!r}")
+        check_choice("the up axis", self.up, UpAxis)
+        check_choice("the view range", self.views, ViewRange)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 ROTATION_TOLERANCE = 0.05  # published rotations can be 0.01 from orthonormal
+
+_IDENTITY = np.eye(3)
+_CROSS = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)  # v @ _CROSS is the matrix of v x ..., flattened
+_AXIS_CROSS = np.cross(_IDENTITY[2], _IDENTITY) @ _CROSS  # the same for the optical axis crossed with v
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +60,18 @@ class Pose:
 
 
 def rotation_from_vector(rotation_vector: ArrayLike) -> np.ndarray:
-    """(..., 3) axes times angles in radians, as (..., 3, 3) matrices."""
-    return Rotation.from_rotvec(np.array(rotation_vector, float)).as_matrix()
+    """(..., 3) axes times angles in radians, as (..., 3, 3) matrices (Rodrigues)."""
+    vectors = np.asarray(rotation_vector, float)
+    angles = np.sqrt((vectors * vectors).sum(-1))[..., None, None] + 1e-100
+    cross = (vectors @ _CROSS).reshape(*vectors.shape, 3) / angles
+    return _IDENTITY + np.sin(angles) * cross + (1 - np.cos(angles)) * (cross @ cross)
 
 
 def rotation_towards(rays: np.ndarray) -> np.ndarray:
     """The least rotations (..., 3, 3) that take the optical axis to `rays` (..., 3): `camera_from_aimed`."""
-    x, y, z = np.moveaxis(rays / np.linalg.norm(rays, axis=-1, keepdims=True), -1, 0)
-    k = 1 / (1 + z)
-    entries = [1 - k * x * x, -k * x * y, x, -k * x * y, 1 - k * y * y, y, -x, -y, z]
-    return np.stack(entries, -1).reshape(*rays.shape, 3)
+    units = rays / np.sqrt((rays * rays).sum(-1, keepdims=True))
+    cross = (units @ _AXIS_CROSS).reshape(*rays.shape, 3)
+    return _IDENTITY + cross + cross @ cross / (1 + units[..., 2, None, None])
 
 
 def angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:

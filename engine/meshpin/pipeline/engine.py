@@ -1,29 +1,23 @@
 """Detection and refinement on one photo, as streams of events or as plain calls."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from meshpin.compute import choose_device
-from meshpin.detect.interface import Detector, Work
+from meshpin.detect.interface import Detector
 from meshpin.detect.nzwho import NzWho
-from meshpin.detect.suppress import distinct_proposals
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera, Mesh, Model, Pose, Proposal
 from meshpin.pipeline.checks import check_box, check_start
 from meshpin.pipeline.events import DetectOptions, DeviceName, Event, Found, Progress, RefineOptions, Sampled, Search
-from meshpin.refine.mcmc import FOR_A_DETECTION, FOR_ONE_POSE, Sampler
+from meshpin.pipeline.pool import Pool
+from meshpin.refine.mcmc import FOR_ONE_POSE, Sampler
 from meshpin.refine.scorer import relocated
-from meshpin.version import VERSION
 
-T = TypeVar("T")
-
-CANDIDATES = 8  # poses from a box that are refined, if fewer are asked for
-REGIONS = 5  # places in a whole photo that are looked into, if fewer are asked for
-POSES_PER_REGION = 2
 CHAINS_SHOWN = 4
 
 
@@ -62,23 +56,17 @@ class Engine:
         by_id = {model.id: model for model in models}
         for box in filter(None, (search.box for search in searches)):
             check_box(box, photo.camera)
-        parts = len(searches) * (1 + options.refine)
-        pools: list[list[Proposal]] = []
-
-        def found() -> Found:
-            return Found(tuple(proposal for pool in pools for proposal in pool[: options.top]))
-
-        for index, search in enumerate(searches):
-            pools.append(
-                (yield from _reported(self._coarse(photo, by_id[search.model], search.box, options), index / parts))
-            )
-            yield found()
-        for index, search in enumerate(searches if options.refine else ()):
-            polishing = self._polish(photo, by_id[search.model], pools[index], options.seed, hold_focal)
-            pools[index] = yield from _reported(polishing, (len(searches) + index) / parts)
-            yield found()
+        pools = [Pool(photo, by_id[search.model], search.box, options.top) for search in searches]
+        works = [pool.fill(self._detector) for pool in pools]
+        works += [pool.refine(self._device, options.seed, hold_focal) for pool in pools if options.refine]
+        best: list[list[Proposal]] = [[] for _ in pools]
+        for index, work in enumerate(works):
+            for text in work:
+                yield Progress(text, index / len(works))
+            best[index % len(pools)] = pools[index % len(pools)].best()
+            yield Found(tuple(chain.from_iterable(best)))
         if not searches:
-            yield found()
+            yield Found(())
 
     def refining(
         self,
@@ -97,7 +85,6 @@ class Engine:
             yield Progress(f"Refining {start.model}", index / len(starts))
             mesh = by_id[start.model].mesh
             check_start(start, mesh)
-            start = _marked_refined(start)
             candidates = [start, relocated(photo, mesh, start, self._device)]
             sampler = Sampler(photo, mesh, candidates, self._device, seed=options.seed, hold_focal=hold_focal)
             for step in sampler.run(schedule):
@@ -115,35 +102,7 @@ class Engine:
         start = Proposal("", Pose(np.eye(3), np.array([0, 0, 4])), photo.camera)
         relocated(photo, mesh, start, self._device)
 
-    def _coarse(self, photo: Photo, model: Model, box: Box | None, options: DetectOptions) -> Work[list[Proposal]]:
-        if box:
-            return (yield from self._detector.propose(photo, model, box, max(options.top, CANDIDATES), drawn=True))
-        pool = []
-        for region in (yield from self._detector.regions(photo, model, max(options.top, REGIONS))):
-            pool += yield from self._detector.propose(photo, model, region, POSES_PER_REGION, drawn=False)
-        return distinct_proposals(pool, model.mesh)
-
-    def _polish(self, photo: Photo, model: Model, pool: list[Proposal], seed: int, hold: bool) -> Work[list[Proposal]]:
-        """Give every candidate a short chain, and the best ones a long one."""
-        candidates = [_marked_refined(proposal) for proposal in pool]
-        sampler = Sampler(photo, model.mesh, candidates, self._device, seed=seed, hold_focal=hold)
-        for _ in sampler.run(FOR_A_DETECTION[self._device.name]):
-            yield f"Refining {model.id}"
-        return distinct_proposals(sampler.best(), model.mesh)
-
-
-def _marked_refined(proposal: Proposal) -> Proposal:
-    method = proposal.method if proposal.method.endswith("mcmc") else f"{proposal.method}+mcmc".lstrip("+")
-    return replace(proposal, method=method, version=VERSION)
-
-
-def _reported(work: Work[T], fraction: float) -> Generator[Progress, None, T]:
-    try:
-        while True:
-            yield Progress(next(work), fraction)
-    except StopIteration as done:
-        return done.value
-
 
 def _result(events: Iterator[Event]) -> list[Proposal]:
-    return list([event for event in events if isinstance(event, Found)][-1].proposals)
+    *_, last = (event for event in events if isinstance(event, Found))
+    return list(last.proposals)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from meshpin.choices import DetectMethod, RefineMethod
+from meshpin.choices import DetectMethod, RefineMethod, check_choice
 from meshpin.choices import DeviceName as DeviceName
+from meshpin.errors import MeshpinError
 from meshpin.geometry import Box, Proposal
 
 
@@ -22,11 +23,19 @@ class DetectOptions:
     refine: bool = True
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        check_choice("the method", self.method, DetectMethod)
+        if self.top < 1:
+            raise MeshpinError(f"top must be at least 1, not {self.top}")
+
 
 @dataclass(frozen=True)
 class RefineOptions:
     method: RefineMethod = "auto"
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("the method", self.method, RefineMethod)
 
 
 @dataclass(frozen=True)

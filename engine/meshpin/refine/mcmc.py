@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from meshpin.compute import Device
 from meshpin.detect.box_prior import box_penalty
@@ -13,6 +14,7 @@ from meshpin.geometry import FocalSource, Mesh, Proposal
 from meshpin.geometry.pose import rotation_from_vector
 from meshpin.refine.placements import Placements
 from meshpin.refine.scorer import Scorer
+from meshpin.version import VERSION
 
 TURN = (8.0, 2.5)  # degrees: the spread of a proposed turn, at the first step and at the last
 ZOOM = (0.4, 0.15)  # the same for the logarithm of the focal length
@@ -46,8 +48,18 @@ class Sampler:
     """Markov chains over the poses of one model in one photo, from several candidates, all stepped in one batch."""
 
     def __init__(
-        self, photo: Photo, mesh: Mesh, candidates: list[Proposal], device: Device, *, seed: int, hold_focal: bool
+        self,
+        photo: Photo,
+        mesh: Mesh,
+        candidates: list[Proposal],
+        device: Device,
+        *,
+        seed: int,
+        hold_focal: bool,
+        handicaps: ArrayLike = 0,
     ) -> None:
+        """`handicaps` are taken from the scores of each candidate's chains."""
+        self._handicaps = np.broadcast_to(handicaps, len(candidates))
         self._camera, self._mesh, self._candidates = photo.camera, mesh, candidates
         self._hold_focal = hold_focal or photo.camera.source == "calibrated"
         self._rng = np.random.default_rng(seed)
@@ -101,6 +113,7 @@ class Sampler:
     def _evaluate(self, placements: Placements) -> tuple[np.ndarray, Placements]:
         """The template's score, less what the box and the focal length's prior hold against the pose."""
         scores, placements = self._scorer(placements, self._origins)
+        scores -= self._handicaps[self._origins]
         if self._boxed.any():
             penalties = box_penalty(placements.boxes(self._camera, self._mesh), self._boxes[self._origins])
             scores -= penalties * self._boxed[self._origins]
@@ -117,6 +130,12 @@ class Sampler:
                 camera_from_model=pose,
                 camera=self._camera if self._hold_focal else self._camera.with_focal(focal),
                 score=float(score),
+                method=_refined(self._candidates[origin].method),
+                version=VERSION,
             )
             for origin, pose, focal, score in zip(origins, poses, placements.focals, scores, strict=False)
         ]
+
+
+def _refined(method: str) -> str:
+    return method if method.endswith("mcmc") else f"{method}+mcmc".lstrip("+")

@@ -17,8 +17,6 @@ from meshpin.refine.placements import NEAREST, Placements
 
 SCALE_STEP = 1.05
 MARGIN = 1.5  # cells round the first silhouette, for it to move and grow into
-CELLS = 250
-BATCH = 2  # poses
 
 
 class Scorer:
@@ -37,7 +35,7 @@ class Scorer:
         rays = self.camera.rays((outlines.min(1) + outlines.max(1)) / 2)
         head_on = self.camera.rays(outlines) @ rotation_towards(rays)
         plane = head_on[..., :2] / np.maximum(head_on[..., 2:], NEAREST)
-        focals = template_scale(np.ptp(plane, axis=1) + 1e-9, CELLS)
+        focals = template_scale(np.ptp(plane, axis=1) + 1e-9)
         half = (np.abs(plane) * focals[:, None, None]).max((0, 1)) / CELL + MARGIN
         columns, rows = (2 * np.ceil(half).clip(2, 20).astype(int)).tolist()
         self.cells = rows, columns
@@ -57,12 +55,8 @@ class Scorer:
         rotations, positions = placements.poses(self.camera)
         translations = positions * self.mesh.diameter - rotations @ self.mesh.centre
         intrinsics = self.crop_from_photo[which] @ placements.intrinsics(self.camera)
-
-        def volumes(batch: slice) -> np.ndarray:
-            templates = make_templates(self.shape, rotations[batch], translations[batch], intrinsics[batch], self.cells)
-            return self._slide(templates, which[batch])
-
-        scores, (level, y, x) = _peak(np.concatenate(self.device.in_batches(volumes, len(which), BATCH), dtype=float))
+        templates = make_templates(self.shape, rotations, translations, intrinsics, self.cells)
+        scores, (level, y, x) = _peak(self._slide(templates, which).astype(float))
         growth = SCALE_STEP ** (level - self.scales)
         in_crop = transform(self.crop_from_photo[which], placements.pixels[:, None])[:, 0] - self.crops.centre
         moved = (in_crop + (np.column_stack([x, y]) - self.shifts) * CELL) * growth[:, None] + self.crops.centre

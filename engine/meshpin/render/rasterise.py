@@ -9,7 +9,8 @@ from meshpin.compute import Array, device_of, elementwise, keep_max, launch
 from meshpin.render.shape import Shape
 
 NEAR = 0.01  # diameters: nearer parts of a face are clipped away
-FRONT_BIAS = 1 + 2e-6  # where a file holds both sides of a face, each with its colour, the side turned to us wins
+FAR = 1e60
+FRONT_BIAS = 1e-6  # where a file holds both sides of a face, each with its colour, the side turned to us wins
 
 Vertex = tuple[float, float, float]
 
@@ -41,17 +42,19 @@ class Raster:
 def rasterise(
     shape: Shape, rotations: np.ndarray, translations: np.ndarray, intrinsics: np.ndarray, size: tuple[int, int]
 ) -> Raster:
-    """Draw both sides of every face at the poses (views, 3, 3) and (views, 3), into images of `size` (width, height).
+    """Draw poses, (views, 3, 3) and (views, 3), into images of `size` (width, height). Faces may be wound any way.
 
     `intrinsics`, (3, 3) or (views, 3, 3), takes camera axes to homogeneous pixels. It may include a homography.
     """
     device = device_of(shape.vertices)
     centres = (rotations @ shape.centre + translations) / shape.diameter
-    projections = device.put(intrinsics @ np.concatenate([rotations, centres[..., None]], -1), np.float64)
+    projections = intrinsics @ np.concatenate([rotations, centres[..., None]], -1)
+    outside = device.put(projections[:, 2, 3] > 1, bool)  # the whole model is well in front of the camera
     projected = device.xp.empty((len(rotations), len(shape.vertices), 6), np.float32)
     keys = device.xp.zeros((len(rotations), size[1], size[0]), np.int64)
-    launch(_project, (1, *projected.shape[:2]), shape.vertices, projections, projected)
-    launch(_draw_face, (len(rotations), device.lanes, len(shape.faces)), device.lanes, shape.faces, projected, keys)
+    launch(_project, (1, *projected.shape[:2]), shape.vertices, device.put(projections, np.float64), projected)
+    grid = (len(rotations), device.lanes, len(shape.faces))
+    launch(_draw_face, grid, device.lanes, shape.faces, shape.solid, outside, projected, keys)
     return Raster(shape, projected, keys)
 
 
@@ -73,10 +76,22 @@ def _project(_: int, view: int, vertex: int, vertices: Array, p: Array, out: Arr
 
 
 @elementwise
-def _draw_face(view: int, lane: int, face: int, lanes: int, faces: Array, projected: Array, keys: Array) -> None:
+def _draw_face(
+    view: int,
+    lane: int,
+    face: int,
+    lanes: int,
+    faces: Array,
+    solid: Array,
+    outside: Array,
+    projected: Array,
+    keys: Array,
+) -> None:
     """Draw every `lanes`-th row of a face. A face that crosses the near plane becomes one or two triangles."""
     i, j, k = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
     a, b, c = _read(projected, view, i, 3), _read(projected, view, j, 3), _read(projected, view, k, 3)
+    if solid[face] and outside[view] and (b[0] - a[0]) * (c[1] - a[1]) >= (c[0] - a[0]) * (b[1] - a[1]):
+        return
     d, triangles = c, 1
     if min(a[2], b[2], c[2]) == 0:
         ahead = int(a[2] > 0) + int(b[2] > 0) + int(c[2] > 0)
@@ -112,33 +127,28 @@ def _clip(projected: Array, view: int, ahead: np.uint32, behind: np.uint32) -> V
 
 @elementwise
 def _fill(a: Vertex, b: Vertex, c: Vertex, face: int, view: int, lane: int, lanes: int, keys: Array) -> None:
-    """Scan a triangle of (x, y, 1 / w) row by row.
+    """Scan a triangle of (x, y, 1 / w) row by row. A pixel whose centre lies on a top or left edge is inside.
 
-    A pixel whose centre lies on a top or left edge is inside. Each edge is followed from its upper end, so two faces
-    that share it agree on where it is, and no pixel falls between them.
+    Most triangles cover a pixel or two, so what costs is branches that the processor cannot foresee. There are few.
     """
     height, width = float(keys.shape[1]), float(keys.shape[2])
-    first = _ceil_within(min(a[1], b[1], c[1]), height)
-    last = _ceil_within(max(a[1], b[1], c[1]), height)
-    if first == last or _ceil_within(min(a[0], b[0], c[0]), width) == _ceil_within(max(a[0], b[0], c[0]), width):
-        return
+    first, last = _ceil_within(min(a[1], b[1], c[1]), height), _ceil_within(max(a[1], b[1], c[1]), height)
+    columns = _ceil_within(max(a[0], b[0], c[0]), width) - _ceil_within(min(a[0], b[0], c[0]), width)
     area = (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])
-    if area == 0:
+    if (last - first) * columns * area == 0:
         return
-    bias = FRONT_BIAS if area < 0 else 1.0
+    side = math.copysign(1.0, area)
+    bias = 1 - side * FRONT_BIAS
     per_x = ((b[2] - a[2]) * (c[1] - a[1]) - (c[2] - a[2]) * (b[1] - a[1])) * (bias / area)
     per_y = ((c[2] - a[2]) * (b[0] - a[0]) - (b[2] - a[2]) * (c[0] - a[0])) * (bias / area)
     origin = a[2] * bias - per_x * a[0] - per_y * a[1]
-    a, b = (b, a) if b[1] < a[1] else (a, b)
-    b, c = (c, b) if c[1] < b[1] else (b, c)
-    a, b = (b, a) if b[1] < a[1] else (a, b)
-    long, upper, lower = _slope(a, c), _slope(a, b), _slope(b, c)
+    ab, bc, ca = _edge(a, b, side), _edge(b, c, side), _edge(c, a, side)
     y = first + lane
     while y < last:
-        one = a[0] + (y - a[1]) * long
-        other = a[0] + (y - a[1]) * upper if y < b[1] else b[0] + (y - b[1]) * lower
+        one, two, three = ab[0] + ab[1] * y, bc[0] + bc[1] * y, ca[0] + ca[1] * y
+        x = _ceil_within(max(min(one, ab[2]), min(two, bc[2]), min(three, ca[2])), width)
+        end = _ceil_within(min(max(one, ab[3]), max(two, bc[3]), max(three, ca[3])), width)
         row = origin + per_y * y
-        x, end = _ceil_within(min(one, other), width), _ceil_within(max(one, other), width)
         while x < end:
             bits = np.float32(row + per_x * x).view(np.int32)
             keep_max(keys, (np.uint32(view), np.uint32(y), np.uint32(x)), (np.int64(bits) << 32) | (face + 1))
@@ -147,10 +157,17 @@ def _fill(a: Vertex, b: Vertex, c: Vertex, face: int, view: int, lane: int, lane
 
 
 @elementwise
-def _slope(top: Vertex, bottom: Vertex) -> float:
-    return (bottom[0] - top[0]) / max(bottom[1] - top[1], 1e-30)
+def _edge(a: Vertex, b: Vertex, side: float) -> tuple[float, float, float, float]:
+    """An edge's x at y = 0 and its slope; then a cap and a floor on x that leave it bounding only its own side.
+
+    Swapping the ends changes no bit of the first two, so no pixel falls between two faces that share the edge.
+    """
+    rise = b[1] - a[1]
+    inverse = rise / (rise * rise + 1e-60)
+    towards = -side * rise * FAR
+    return (a[0] * b[1] - b[0] * a[1]) * inverse, (b[0] - a[0]) * inverse, towards - 1, towards + 1e9
 
 
 @elementwise
 def _ceil_within(value: float, limit: float) -> int:
-    return int(math.ceil(min(max(value, 0.0), limit)))  # noqa: RUF046 (a float on CUDA)
+    return int(math.ceil(min(max(value, 0.0), limit)))  # noqa: RUF046 (on CUDA, ceil gives a float)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from meshpin.compute import CPU, Array, Device, elementwise, launch
 from meshpin.geometry import Mesh
@@ -21,6 +23,7 @@ class Shape:
     diameter: float
     vertices: Array  # (vertices, 3)
     faces: Array  # (faces, 3)
+    solid: Array  # (faces,) bool: part of a closed surface that faces outwards, so that its back is hidden from outside
     corners: Array  # (faces, 3, 8): normal, RGB from 0 to 1, uv
     face_textures: Array  # (faces, 3): first texel, height and width; height 0 for none
     texels: Array  # (texels, RGB) uint8: every texture, row by row
@@ -44,10 +47,21 @@ def shape_of(mesh: Mesh, device: Device = CPU) -> Shape:
         mesh.diameter,
         device.put(vertices),
         device.put(faces, np.int32),
+        device.put(_solid(vertices, faces), bool),
         device.put(corners),
         device.put(face_textures, np.int32),
         device.put(texels, np.uint8),
     )
+
+
+def _solid(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    ends = faces.ravel(), np.roll(faces, 1, 1).ravel()
+    edges = coo_array((np.ones(faces.size, np.int32), ends), (len(vertices),) * 2).tocsr()
+    count, parts = connected_components(edges, directed=False)
+    a, b, c = vertices[faces.T]
+    solid = np.bincount(parts[faces[:, 0]], (np.cross(a, b) * c).sum(1), count) > 1e-9  # by its volume
+    solid[parts[(edges - edges.T).nonzero()[0]]] = False  # an edge that no face runs back along: a hole, or a flip
+    return solid[parts[faces[:, 0]]]
 
 
 def _smooth_normals(vertices: np.ndarray, faces: np.ndarray, corners: np.ndarray) -> None:

@@ -1,0 +1,66 @@
+"""The candidates of one search, from the detector through refinement to the proposals that are kept."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from meshpin.compute import Device
+from meshpin.detect.interface import Detector, Work
+from meshpin.detect.suppress import distinct_proposals
+from meshpin.formats.photo import Photo
+from meshpin.geometry import Box, Model, Proposal
+from meshpin.geometry.box import overlap
+from meshpin.refine.mcmc import FOR_A_DETECTION, Sampler
+
+CANDIDATES = 8  # poses from a box, unless more are asked for
+REGIONS = 8  # places in a whole photo that are looked into, unless more are asked for
+POSES_PER_REGION = 2
+CONFIDENT = 6.0  # a whole-photo score that clutter seldom reaches
+SEPARATE = 0.2  # the overlap of two boxes below which they show two instances
+
+
+@dataclass
+class Pool:
+    photo: Photo
+    model: Model
+    box: Box | None
+    top: int
+    candidates: list[Proposal] = field(default_factory=list)
+    handicaps: list[float] = field(default_factory=list)  # already taken from their scores
+
+    def fill(self, detector: Detector) -> Work[None]:
+        if self.box:
+            self.candidates = yield from detector.propose(
+                self.photo, self.model, self.box, max(self.top, CANDIDATES), drawn=True
+            )
+            self.handicaps = [0.0] * len(self.candidates)
+            return
+        for box, handicap in (yield from detector.regions(self.photo, self.model, max(self.top, REGIONS))):
+            for proposal in (yield from detector.propose(self.photo, self.model, box, POSES_PER_REGION, drawn=False)):
+                self.candidates.append(replace(proposal, score=proposal.score - handicap))
+                self.handicaps.append(handicap)
+
+    def refine(self, device: Device, seed: int, hold_focal: bool) -> Work[None]:
+        """Give every candidate a short chain, and the best ones a long one."""
+        mesh = self.model.mesh
+        sampler = Sampler(
+            self.photo, mesh, self.candidates, device, seed=seed, hold_focal=hold_focal, handicaps=self.handicaps
+        )
+        for _ in sampler.run(FOR_A_DETECTION[device.name]):
+            yield f"Refining {self.model.id}"
+        refined = sampler.best()
+        merged = len(distinct_proposals(refined, mesh)) < self.top  # chains met: their starts make up the number
+        self.candidates = refined + self.candidates * merged
+
+    def best(self) -> list[Proposal]:
+        """The `top` different poses, and past them any confident one that is apart from all those before it."""
+        ranked = distinct_proposals(self.candidates, self.model.mesh)
+        kept = ranked[: self.top]
+        for proposal in ranked[self.top :] if self.box is None else ():
+            boxes = np.array([self._box_of(other) for other in kept])
+            if proposal.score >= CONFIDENT and overlap(boxes, self._box_of(proposal)).max() < SEPARATE:
+                kept.append(proposal)
+        return kept
+
+    def _box_of(self, proposal: Proposal) -> Box:
+        return Box.around(proposal.camera.project(proposal.camera_from_model.apply(self.model.mesh.extremes)))
