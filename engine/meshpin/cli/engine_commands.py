@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from meshpin.choices import DetectMethod, RefineMethod, Unit, UpAxis
+from meshpin.choices import DetectMethod, RefineMethod, Scene, Unit, UpAxis
 from meshpin.cli.output import counted, follow, reporting
 from meshpin.cli.parameters import Device, ProjectFolder, Seed
 from meshpin.errors import MeshpinError, naming
@@ -50,7 +50,8 @@ def refine(
 
 def synth(
     dest: Annotated[Path, Argument(help="A new folder.")],
-    models: Annotated[list[Path] | None, Option(metavar="FILE...", help="Default: procedural furniture.")] = None,
+    models: Annotated[list[Path] | None, Option(metavar="FILE...", help="Default: procedural ones.")] = None,
+    scene: Annotated[Scene, Option(help="Furniture in rooms, or parts heaped in bins.")] = "rooms",
     photos: Annotated[int, Option(min=1, help="How many.")] = 20,
     width: Annotated[int, Option(help="In pixels.")] = 960,
     height: Annotated[int, Option(help="In pixels.")] = 720,
@@ -58,14 +59,14 @@ def synth(
     unit: Annotated[Unit, Option(help="The unit of the mesh files.")] = "unknown",
     seed: Seed = 0,
 ) -> None:
-    """Render synthetic rooms with known poses, as a BOP data set."""
+    """Render synthetic scenes with known poses, as a BOP data set."""
     from meshpin.pipeline.events import Progress
     from meshpin.project.adding import usual_up
     from meshpin.project.records import MILLIMETRES
     from meshpin.synth import SynthOptions, synthesise
 
     up = up or ("+y" if {usual_up(path) for path in models or ()} == {"+y"} else "+z")
-    options = SynthOptions(tuple(models or ()), photos, seed, width, height, up, MILLIMETRES[unit])
+    options = SynthOptions(tuple(models or ()), photos, seed, width, height, up, MILLIMETRES[unit], scene)
     follow(Progress("Rendering", done / photos) for done in synthesise(dest, options))
     print(f"{dest}: {counted(photos, 'synthetic photo')}")
 

@@ -1,4 +1,4 @@
-"""Synthetic photos of furnished rooms, with known poses."""
+"""Synthetic photos of furnished rooms and of parts in bins, with known poses."""
 
 from meshpin.synth.dataset import SynthOptions, synthesise
 

@@ -10,25 +10,31 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
+from meshpin.choices import Scene, check_choice
 from meshpin.errors import MeshpinError, naming
 from meshpin.files import write_atomically
 from meshpin.formats import bop
 from meshpin.formats.bop_detections import Detection, write_detections
+from meshpin.formats.bop_results import Result, results_bytes
 from meshpin.formats.mesh import read_mesh
-from meshpin.geometry import Box, UpAxis
+from meshpin.geometry import Box, Pose, UpAxis
+from meshpin.synth.bins import PART_DIAMETER, fill_bin
 from meshpin.synth.furniture import furniture
 from meshpin.synth.opengl import OpenGLRenderer
+from meshpin.synth.parts import parts
 from meshpin.synth.photograph import photograph
 from meshpin.synth.piece import Piece, given_pieces
 from meshpin.synth.scene import furnish
-from meshpin.synth.viewpoint import choose_view
+from meshpin.synth.viewpoint import choose_view, look_into
 from meshpin.synth.visibility import VisibilityMeter
 
 SPLIT, SCENE_ID = "test", 1
 PHOTO_SIDES = (64, 4096)  # pixels
 JPEG_QUALITY = 90
 BOX_ERROR = 0.04  # of the box's size: one sigma, on each side
-LEAST_VISIBLE = 0.1  # for an instance to get a box
+LEAST_VISIBLE = 0.1  # for an instance to get a box or a start
+START_TURN = 15.0  # degrees
+START_SHIFT = 0.2  # diameters
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,10 @@ class SynthOptions:
     height: int = 720
     up: UpAxis = "+z"  # of the given models
     millimetres: float | None = None  # the length of the given models' unit, if known
+    scene: Scene = "rooms"
 
     def __post_init__(self) -> None:
+        check_choice("the scene", self.scene, Scene)
         if self.photos < 1:
             raise MeshpinError(f"the number of photos must be at least 1, not {self.photos}")
         if self.seed < 0:
@@ -62,22 +70,32 @@ def synthesise(dest: Path, options: SynthOptions) -> Iterator[int]:
     with naming(dest, "cannot be used as a folder"):
         if dest.exists() and any(dest.iterdir()):
             raise MeshpinError(f"{dest}: the folder is not empty")
-    models = [read_mesh(path) for path in options.models]
-    pieces = given_pieces(models, options.up, options.millimetres) if models else furniture()
+    pieces = _pieces(options)
     renderer = OpenGLRenderer()
     _write_models(dest, pieces)
     images: list[bop.BopImage] = []
     detections: list[Detection] = []
+    starts: list[Result] = []
     try:
         for image_id in range(options.photos):
             rng = np.random.default_rng([options.seed, image_id])
             image = _make_photo(dest, image_id, pieces, options, renderer, rng)
             images.append(image)
             detections += _dragged_boxes(image, rng)
+            starts += _rough_starts(image, pieces, rng)
             yield len(images)
     finally:
         bop.write_scene_tables(images)
         write_detections(dest / "boxes.json", detections)
+        if options.scene == "bins":
+            with naming(dest / "starts.csv", "cannot be written"):
+                write_atomically(dest / "starts.csv", results_bytes(starts, with_cameras=False))
+
+
+def _pieces(options: SynthOptions) -> list[Piece]:
+    procedural, diameter = (parts, PART_DIAMETER) if options.scene == "bins" else (furniture, None)
+    models = [read_mesh(path) for path in options.models]
+    return given_pieces(models, options.up, options.millimetres, diameter) if models else procedural()
 
 
 def _write_models(dest: Path, pieces: Sequence[Piece]) -> None:
@@ -93,9 +111,15 @@ def _write_models(dest: Path, pieces: Sequence[Piece]) -> None:
 def _make_photo(
     dest: Path, image_id: int, pieces: Sequence[Piece], options: SynthOptions, renderer: OpenGLRenderer, rng: Generator
 ) -> bop.BopImage:
-    scene = furnish(pieces, pieces[image_id % len(pieces)], rng)
-    meter = VisibilityMeter(scene, renderer)
-    camera, camera_from_room = choose_view(scene, meter, options.width, options.height, rng)
+    subject = pieces[image_id % len(pieces)]
+    if options.scene == "bins":
+        scene, rim = fill_bin(pieces, subject, rng)
+        meter = VisibilityMeter(scene, renderer)
+        camera, camera_from_room = look_into(rim, options.width, options.height, rng)
+    else:
+        scene = furnish(pieces, subject, rng)
+        meter = VisibilityMeter(scene, renderer)
+        camera, camera_from_room = choose_view(scene, meter, options.width, options.height, rng)
     path = bop.image_path(dest, SPLIT, SCENE_ID, image_id, ".jpg")
     _write_jpeg(path, photograph(scene, camera, camera_from_room, renderer, rng))
     instances = tuple(
@@ -124,3 +148,15 @@ def _dragged_boxes(image: bop.BopImage, rng: Generator) -> Iterator[Detection]:
             true = instance.visibility.bbox_obj
             dragged = Box.around(true.corners[::2] + rng.normal(0, BOX_ERROR, (2, 2)) * true[2:])
             yield Detection(image.scene_id, image.image_id, instance.object_id, Box(*(round(v, 1) for v in dragged)))
+
+
+def _rough_starts(image: bop.BopImage, pieces: Sequence[Piece], rng: Generator) -> Iterator[Result]:
+    """Poses as far off as a rough placement by hand would be."""
+    for instance in image.instances or ():
+        if instance.visibility and instance.visibility.visib_fract >= LEAST_VISIBLE:
+            piece = pieces[instance.object_id - 1]
+            unit = piece.millimetres or 1.0
+            axis, shift = (vector / np.linalg.norm(vector) for vector in rng.normal(size=(2, 3)))
+            turned = instance.camera_from_model.turned(axis * np.radians(START_TURN), piece.model.centre * unit)
+            start = Pose(turned.rotation, turned.translation + shift * START_SHIFT * piece.model.diameter * unit)
+            yield Result(image.scene_id, image.image_id, instance.object_id, 1.0, start)

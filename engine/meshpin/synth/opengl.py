@@ -19,6 +19,7 @@ from meshpin.synth.normals import corner_normals
 T = TypeVar("T")
 
 GAMMA = 2.2
+WIDE_CONE = (0.5, 1.2)
 _FLIP = np.diag([1.0, -1.0, -1.0, 1.0])  # OpenGL's cameras and lights look along -z, with y up
 
 # A thread cannot hold both Qt's GLX context and our EGL one, so ours lives on a thread of its own.
@@ -31,7 +32,8 @@ class Light:
 
     direction: np.ndarray  # in which it shines
     colour: np.ndarray  # linear RGB; for a spotlight, at a distance of 1
-    position: np.ndarray | None = None  # makes it a wide spotlight that casts shadows
+    position: np.ndarray | None = None  # makes it a spotlight that casts shadows
+    cone: tuple[float, float] = WIDE_CONE  # radians off its axis where a spotlight starts to fade, and where it ends
 
 
 @dataclass(frozen=True)
@@ -161,7 +163,8 @@ def _scene(lighting: Lighting | None) -> Any:
         if light.position is None:
             source, position = pyrender.DirectionalLight(**shine), np.zeros(3)
         else:
-            source, position = pyrender.SpotLight(**shine, innerConeAngle=0.5, outerConeAngle=1.2), light.position
+            inner, outer = light.cone
+            source, position = pyrender.SpotLight(**shine, innerConeAngle=inner, outerConeAngle=outer), light.position
         aim = Rotation.align_vectors(light.direction, [0, 0, 1])[0].as_matrix()
         nodes.append(scene.add(source, pose=Pose(aim, position).matrix @ _FLIP))
     return scene

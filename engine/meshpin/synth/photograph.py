@@ -6,8 +6,9 @@ from numpy.random import Generator
 
 from meshpin.geometry import Camera, Pose
 from meshpin.synth import room
-from meshpin.synth.opengl import GAMMA, Light, Lighting, OpenGLRenderer
+from meshpin.synth.opengl import GAMMA, WIDE_CONE, Light, Lighting, OpenGLRenderer
 from meshpin.synth.scene import Scene
+from meshpin.synth.shapes import Span
 from meshpin.synth.visibility import NEAR
 
 SUPERSAMPLING = 2
@@ -39,17 +40,17 @@ def _lighting(scene: Scene, camera_from_room: Pose, rng: Generator) -> Lighting:
     """A key light from one side and a ceiling light, both with shadows; fills from the other side and the floor."""
     middle = np.mean([instance.room_from_standing.translation for instance in scene.instances], 0)
 
-    def spotlight(position: np.ndarray, colour: np.ndarray) -> Light:
+    def spotlight(position: np.ndarray, colour: np.ndarray, cone: Span = WIDE_CONE) -> Light:
         beam = middle + np.array([-0.5, -0.5, 0.5]) - position
-        return Light(camera_from_room.rotation @ beam, colour * (beam @ beam), camera_from_room.apply(position))
+        return Light(camera_from_room.rotation @ beam, colour * (beam @ beam), camera_from_room.apply(position), cone)
 
     side = rng.choice([-1, 1])
     angle = np.radians(45 + side * rng.uniform(25, 45))
-    key = np.append(middle[:2] + 4.5 * np.array([np.cos(angle), np.sin(angle)]), rng.uniform(2.0, 2.6))
+    key = np.append(middle[:2] + 4.5 * np.array([np.cos(angle), np.sin(angle)]), rng.uniform(*scene.key_heights))
     overhead = np.append(middle[:2] + rng.uniform(0.6, 1.4, 2), room.HEIGHT - 0.1)
     warmth = rng.uniform(0.2, 1)
     lights = (
-        spotlight(key, rng.uniform(0.45, 0.65) * (warmth * WARM + (1 - warmth) * COOL)),
+        spotlight(key, rng.uniform(0.45, 0.65) * (warmth * WARM + (1 - warmth) * COOL), scene.key_cone),
         spotlight(overhead, rng.uniform(0.12, 0.18) * WARM),
         Light(camera_from_room.rotation @ [-0.5 - 0.4 * side, -0.5 + 0.4 * side, -0.5], 0.07 * COOL),
         Light(camera_from_room.rotation @ [0, 0, 1], 0.16 * WARM),

@@ -1,4 +1,4 @@
-"""A model made ready to stand in a room."""
+"""A model made ready to be placed in a scene."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from meshpin.geometry.symmetry import Symmetries
 from meshpin.geometry.views import up_vector
 from meshpin.synth.shapes import Span, bounds, moved
 
-Kind = Literal["bookcase", "chair", "table", "sofa", "given"]
+Kind = Literal["bookcase", "chair", "table", "sofa", "nut", "bushing", "tee", "bracket", "given"]
 
 USUAL_DIAMETER = 1.5  # metres
 LIFE_SIZE_DIAMETERS = (0.8, 2.6)  # metres: what a room suits without being scaled
@@ -56,11 +56,18 @@ class Piece:
         return Pose(rotation, -np.append((low + high)[:2] / 2, low[2]))
 
 
-def given_pieces(models: Sequence[Mesh], up: UpAxis, millimetres: float | None) -> list[Piece]:
-    """Models of a known unit keep their relative sizes. Others may each have their own unit, so each gets a scale."""
+def given_pieces(
+    models: Sequence[Mesh], up: UpAxis, millimetres: float | None, diameter: float | None = None
+) -> list[Piece]:
+    """Models of a known unit keep their relative sizes. Others may each have their own unit, so each gets a scale.
+
+    `diameter` is that of the largest in the scene's metres. The default suits a room.
+    """
     if millimetres is None:
-        scales = [USUAL_DIAMETER / model.diameter for model in models]
+        scales = [(diameter or USUAL_DIAMETER) / model.diameter for model in models]
     else:
         largest = max(model.diameter for model in models)
-        scales = [float(np.clip(largest * millimetres / 1000, *LIFE_SIZE_DIAMETERS)) / largest] * len(models)
+        scales = [(diameter or float(np.clip(largest * millimetres / 1000, *LIFE_SIZE_DIAMETERS))) / largest] * len(
+            models
+        )
     return [Piece(model, "given", up, scale, millimetres) for model, scale in zip(models, scales, strict=True)]

@@ -11,8 +11,9 @@ from meshpin.geometry import Mesh, Pose
 from meshpin.synth import props, room
 from meshpin.synth.dressing import belongings, finished
 from meshpin.synth.floorplan import Floorplan, by_a_wall, in_the_open
+from meshpin.synth.opengl import WIDE_CONE
 from meshpin.synth.piece import Piece
-from meshpin.synth.shapes import bounds, joined, moved, placement
+from meshpin.synth.shapes import Span, bounds, joined, moved, placement
 
 WALL_GAP = 0.11  # metres: room for skirting and curtains
 MOST_GIVEN_MODELS = 3  # in one room
@@ -37,6 +38,8 @@ class Scene:
     subject: Instance  # the one that the photo must show
     surroundings: Mesh  # all that is not an instance
     daylight: Mesh | None  # the view through the window
+    key_heights: Span = (2.0, 2.6)  # between which the main light hangs
+    key_cone: Span = WIDE_CONE  # a narrower one casts finer shadows
 
 
 def furnish(pieces: Sequence[Piece], subject: Piece, rng: Generator) -> Scene:

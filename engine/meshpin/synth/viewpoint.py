@@ -16,11 +16,12 @@ STEEPEST = 35.0  # degrees of looking down
 CLEARANCE = 1.0  # metres between the camera and the nearest instance, in depth
 ATTEMPTS = 8
 PREVIEW_SIDE = 160  # pixels
+BIN_ELEVATIONS = (50.0, 90.0)  # degrees
 
 
 def choose_view(scene: Scene, meter: VisibilityMeter, width: int, height: int, rng: Generator) -> tuple[Camera, Pose]:
     """A camera and `camera_from_room`: the first try that shows half of each instance, or else the best."""
-    camera = Camera.centred(width, height, width * np.exp(rng.uniform(*np.log(FOCAL_RANGE))))
+    camera = _lens(width, height, rng)
     scale = PREVIEW_SIDE / max(width, height)
     preview = camera.window(-0.5, -0.5, scale, round(width * scale), round(height * scale))
     tries = []
@@ -31,6 +32,22 @@ def choose_view(scene: Scene, meter: VisibilityMeter, width: int, height: int, r
             return camera, pose
         tries.append((shown.mean() + shown[scene.instances.index(scene.subject)], pose))
     return camera, max(tries, key=lambda scored: scored[0])[1]
+
+
+def look_into(rim: np.ndarray, width: int, height: int, rng: Generator) -> tuple[Camera, Pose]:
+    """A camera and `camera_from_room` above a bin, so near that its `rim`, (points, 3), about fills the frame."""
+    camera = _lens(width, height, rng)
+    azimuth = (90 if width >= height else 0) + 180 * rng.integers(2) + rng.normal(0, 8)  # long side along long side
+    rotation = view_rotation("+z", azimuth, rng.uniform(*BIN_ELEVATIONS))
+    target = rim.mean(0) * (1, 1, 0.6) + rng.normal(0, 0.015, 3) * np.ptp(rim, axis=0)
+    reach = np.array(camera.size) / (2 * camera.fx) * rng.uniform(1.0, 1.15)
+    seen = (rim - target) @ rotation.T
+    distance = (np.abs(seen[:, :2]) / reach - seen[:, 2:]).max()
+    return camera, Pose.placing(target, np.array([0, 0, distance]), rotation)
+
+
+def _lens(width: int, height: int, rng: Generator) -> Camera:
+    return Camera.centred(width, height, width * np.exp(rng.uniform(*np.log(FOCAL_RANGE))))
 
 
 def _stand(scene: Scene, camera: Camera, rng: Generator) -> Pose:
