@@ -109,7 +109,9 @@ def test_an_unreadable_model_leaves_nothing_behind(tmp_path):
     assert not (tmp_path / "set").exists()
 
 
-@pytest.mark.parametrize("bad", [{"photos": 0}, {"seed": -1}, {"width": 8}, {"height": 9000}, {"millimetres": np.nan}])
+@pytest.mark.parametrize(
+    "bad", [{"photos": 0}, {"seed": -1}, {"width": 8}, {"height": 9000}, {"millimetres": np.nan}, {"scene": "yard"}]
+)
 def test_impossible_options_are_refused(bad):
     with pytest.raises(MeshpinError):
         SynthOptions(**bad)

@@ -47,7 +47,8 @@ def fill_bin(pieces: Sequence[Piece], subject: Piece, rng: Generator) -> tuple[S
     meshes |= {piece: painted(mesh, colour) for piece, mesh in meshes.items() if mesh.colours is None}
     instances = [Instance(piece, meshes[piece], heap.drop(piece.standing, rng)) for piece in chosen]
 
-    container, rim = _container(half_size, largest * rng.uniform(0.35, 0.85), rng)
+    top = max(0.4 * largest, *(instance.extremes[:, 2].max() for instance in instances))
+    container, rim = _container(half_size, top * rng.uniform(0.55, 0.8), rng)
     shown = instances[chosen.index(subject)]
     return Scene(instances, shown, joined([container, _bench(rng)]), None, KEY_HEIGHTS, KEY_CONE), rim
 

@@ -39,11 +39,12 @@ def look_into(rim: np.ndarray, width: int, height: int, rng: Generator) -> tuple
     camera = _lens(width, height, rng)
     azimuth = (90 if width >= height else 0) + 180 * rng.integers(2) + rng.normal(0, 8)  # long side along long side
     rotation = view_rotation("+z", azimuth, rng.uniform(*BIN_ELEVATIONS))
-    target = rim.mean(0) * (1, 1, 0.6) + rng.normal(0, 0.015, 3) * np.ptp(rim, axis=0)
-    reach = np.array(camera.size) / (2 * camera.fx) * rng.uniform(1.0, 1.15)
-    seen = (rim - target) @ rotation.T
-    distance = (np.abs(seen[:, :2]) / reach - seen[:, 2:]).max()
-    return camera, Pose.placing(target, np.array([0, 0, distance]), rotation)
+    reach = np.array(camera.size) / (2 * camera.fx) * rng.uniform(0.97, 1.1)
+    seen = rim @ rotation.T
+    low, high = ((side * seen[:, :2] / reach - seen[:, 2:]).max(0) for side in (-1, 1))  # the distance each edge needs
+    distance = (low + high).max() / 2
+    shift = reach * ((low - high) / 2 + rng.normal(0, 0.02, 2) * distance)
+    return camera, Pose(rotation, np.append(shift, distance))
 
 
 def _lens(width: int, height: int, rng: Generator) -> Camera:
