@@ -28,6 +28,8 @@ def test_the_python_examples_run_and_find_the_object(tmp_path, monkeypatch):
 
 def test_links_between_pages_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))]
+    links = [
+        page.parent / link for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))
+    ]
     assert links
     assert [link for link in links if not link.exists()] == []

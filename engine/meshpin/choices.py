@@ -10,8 +10,8 @@ Unit = Literal["mm", "cm", "m", "in", "ft", "unknown"]
 Split = Literal["train", "val", "test"]
 Scene = Literal["rooms", "bins"]
 DeviceName = Literal["auto", "cpu", "cuda"]
-DetectMethod = Literal["auto", "nzwho"]
-RefineMethod = Literal["auto", "mcmc"]
+DetectMethod = Literal["auto", "nzwho", "patches"]
+RefineMethod = Literal["auto", "mcmc", "snap"]
 
 
 def check_choice(what: str, word: str, choices: object) -> None:

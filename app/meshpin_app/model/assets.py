@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from meshpin.errors import MeshpinError
 from meshpin.formats.photo import read_photo, read_thumbnail
 from meshpin.geometry import Camera, Mesh, Pose
-from meshpin.pipeline.jobs import load_mesh
+from meshpin.pipeline.sources import load_mesh
 from meshpin.project import ModelRecord, PhotoRecord
 from meshpin.render.edges import visible_edges
 from meshpin.render.pictures import portrait

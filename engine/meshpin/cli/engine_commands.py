@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from meshpin.choices import DetectMethod, RefineMethod, Scene, Unit, UpAxis
 from meshpin.cli.output import counted, follow, reporting
-from meshpin.cli.parameters import Device, ProjectFolder, Seed
+from meshpin.cli.parameters import Device, ProjectFolder, Seed, Trained
 from meshpin.errors import MeshpinError, naming
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ def detect(
     boxes: Annotated[Path | None, Option(help="Search only these boxes: a BOP detections file.")] = None,
     top: Annotated[int, Option(min=1, help="Proposals kept for each photo and model, or for each box.")] = 5,
     no_refine: Annotated[bool, Option("--no-refine", help="Keep the coarse poses.")] = False,
+    trained: Trained = None,
     device: Device = "auto",
     seed: Seed = 0,
 ) -> None:
@@ -30,12 +31,17 @@ def detect(
 
     options = DetectOptions(method, top, not no_refine, seed)
     with reporting() as report:
-        _summarise(*follow(detect_project(Project(project), options, boxes=boxes, device=device, report=report)))
+        _summarise(
+            *follow(
+                detect_project(Project(project), options, boxes=boxes, trained=trained, device=device, report=report)
+            )
+        )
 
 
 def refine(
     project: ProjectFolder,
     method: Annotated[RefineMethod, Option(help="The refiner.")] = "auto",
+    trained: Trained = None,
     device: Device = "auto",
     seed: Seed = 0,
 ) -> None:
@@ -45,7 +51,27 @@ def refine(
     from meshpin.project import Project
 
     with reporting() as report:
-        _summarise(*follow(refine_project(Project(project), RefineOptions(method, seed), device=device, report=report)))
+        _summarise(
+            *follow(
+                refine_project(
+                    Project(project), RefineOptions(method, seed), trained=trained, device=device, report=report
+                )
+            )
+        )
+
+
+def train(
+    project: ProjectFolder,
+    output: Annotated[Path, Option(help="The file to write, for `detect --trained`.")],
+    device: Device = "auto",
+) -> None:
+    """Learn from the accepted poses outside the test split."""
+    from meshpin.pipeline.training import train_project
+    from meshpin.project import Project
+
+    with reporting() as report:
+        [trained] = follow(train_project(Project(project), output, device=device, report=report))
+        print(f"{output}: learned from {counted(trained.poses, 'accepted pose')} of {counted(trained.models, 'model')}")
 
 
 def synth(

@@ -10,7 +10,7 @@ import typer
 from meshpin.errors import MeshpinError
 
 if TYPE_CHECKING:
-    from meshpin.pipeline.events import Progress
+    from meshpin.pipeline.events import Notice, Progress
 
 T = TypeVar("T")
 
@@ -34,13 +34,13 @@ def reporting() -> Iterator[Callable[[MeshpinError], None]]:
         raise typer.Exit(1)
 
 
-def follow(events: "Iterable[Progress | T]") -> list[T]:
+def follow(events: "Iterable[Progress | Notice | T]") -> list[T]:
     """Run a pipeline under a progress bar on standard error. Returns its other events."""
     from rich import progress
     from rich.console import Console
     from rich.table import Column
 
-    from meshpin.pipeline.events import Progress
+    from meshpin.pipeline.events import Notice, Progress
 
     console, others = Console(stderr=True), []
     text = progress.TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
@@ -50,6 +50,8 @@ def follow(events: "Iterable[Progress | T]") -> list[T]:
         for event in events:
             if isinstance(event, Progress):
                 bar.update(task, description=event.text, completed=event.fraction)
+            elif isinstance(event, Notice):
+                print(f"note: {event.text}", file=sys.stderr)
             else:
                 others.append(event)
         bar.update(task, description="", completed=1)

@@ -1,6 +1,7 @@
 """Where arrays live."""
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -16,6 +17,7 @@ from meshpin.errors import MeshpinError
 
 Array = Any  # a NumPy or a CuPy array
 T = TypeVar("T")
+THREADS = "meshpin-batch"
 
 
 class Device:
@@ -37,6 +39,8 @@ class Device:
         The batches share the cores. They are cut the same way on any machine, so that its cores change no result.
         """
         batches = [slice(first, min(first + size, count)) for first in range(0, count, size)]
+        if threading.current_thread().name.startswith(THREADS):  # inside another batch: the cores are taken
+            return list(map(work, batches))
         with _blas().limit(limits=1):
             return list(_threads().map(work, batches) if len(batches) > 1 else map(work, batches))
 
@@ -142,4 +146,4 @@ def _blas() -> ThreadpoolController:
 @cache
 def _threads() -> ThreadPoolExecutor:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, "meshpin")
+    return ThreadPoolExecutor(cores, THREADS)

@@ -1,9 +1,6 @@
 """Templates of a model from every side, kept on disk."""
 
-import contextlib
 import hashlib
-import io
-import zipfile
 from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +10,7 @@ import numpy as np
 from meshpin.compute import Array, Device, to_host
 from meshpin.detect.templates import make_templates, template_scale, template_shape
 from meshpin.features.hog import CELL
-from meshpin.files import write_atomically
+from meshpin.formats.arrays import read_cached, write_cached
 from meshpin.geometry import Model
 from meshpin.geometry.views import view_rotations
 
@@ -66,7 +63,7 @@ def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) 
 
     key = hashlib.sha256(repr((mesh.digest, model.up, model.views, spec)).encode()).hexdigest()[:24]
     path = cache and cache / "banks" / f"{key}.npz"
-    templates = _read(path) if path else None
+    templates = read_cached(path).get("templates")
     # Making one template again shows whether the cached ones were made as this release makes them.
     if templates is None or not _matches(templates, len(rotations), make(slice(1))):
         parts, at_once = [], max(1, int(AT_ONCE * device.widening))
@@ -74,25 +71,9 @@ def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) 
             yield first / len(rotations)
             parts.append(make(slice(first, first + at_once)))
         templates = np.concatenate(parts)
-        if path:
-            _write(path, templates)
+        write_cached(path, templates=templates)
     return Bank(spec, rotations, focals, centres, outlines, device.put(templates))
 
 
 def _matches(templates: np.ndarray, count: int, first: np.ndarray) -> bool:
     return templates.shape == (count, *first.shape[1:]) and np.allclose(templates[:1], first, atol=2e-3)
-
-
-def _read(path: Path) -> np.ndarray | None:
-    try:
-        with path.open("rb") as file, np.load(file) as arrays:
-            return arrays["templates"]
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        return None  # missing or damaged: the cache is disposable
-
-
-def _write(path: Path, templates: np.ndarray) -> None:
-    buffer = io.BytesIO()
-    np.savez(buffer, templates=templates)
-    with contextlib.suppress(OSError):  # a read-only folder costs time, nothing more
-        write_atomically(path, buffer.getvalue())

@@ -10,17 +10,19 @@ from meshpin.compute import Device, to_host
 from meshpin.detect.bank import Bank, BankSpec, load_bank
 from meshpin.detect.box_prior import box_penalty
 from meshpin.detect.correlate import Filters, best_places, filters_of
-from meshpin.detect.interface import Region, Work
+from meshpin.detect.interface import Region, Work, telling
 from meshpin.detect.matches import Matches
-from meshpin.detect.suppress import distinct_boxes, distinct_poses
+from meshpin.detect.recent import Recent
+from meshpin.detect.suppress import SAME_BOX, distinct_boxes, distinct_poses
 from meshpin.detect.templates import CELLS
 from meshpin.detect.tiling import box_crops, photo_tiles
 from meshpin.features.components import photo_features
 from meshpin.features.hog import CELL
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Model, Pose, Proposal
-from meshpin.geometry.crop import Crops
-from meshpin.geometry.pose import rotation_towards
+from meshpin.geometry.box import holds, overlap
+from meshpin.geometry.crop import Crops, head_on
+from meshpin.geometry.placements import Placements
 from meshpin.geometry.views import view_rolls
 
 STEP = 14.0  # degrees between views, and between rolls
@@ -28,6 +30,7 @@ DISTANCES = np.array([1.4, 2.6, 6.0])  # diameters: a bank is made for the persp
 SCAN = BankSpec(cells=120, step=20.0, distance=3.5)
 SMALLNESS_WEIGHT = 0.8
 SHORTLIST = 2000  # matches that are turned into poses
+SIGHTINGS = 4  # poses that a region comes with
 BATCH = 8  # crops
 BANKS_KEPT = 32
 
@@ -36,9 +39,9 @@ BANKS_KEPT = 32
 class NzWho:
     device: Device
     cache: Path | None = None
-    _banks: dict[object, Bank] = field(default_factory=dict)
+    _banks: Recent[Bank] = field(default_factory=lambda: Recent(BANKS_KEPT))
 
-    def regions(self, photo: Photo, model: Model, count: int) -> Work[list[Region]]:
+    def regions(self, photo: Photo, model: Model, count: int, click: Box | None = None) -> Work[list[Region]]:
         """Scan tiles of every scale and roll with small templates.
 
         A raw score favours plain views, such as the rectangle of a bookcase's back, and small sizes, of which there are
@@ -46,7 +49,7 @@ class NzWho:
         photo (a mean of fourth powers, which heeds the tail), and each match by the logarithm of its smallness.
         """
         bank = yield from self._bank(model, SCAN)
-        boxes, scores, handicaps = [], [], []
+        found = []
         for roll in view_rolls(model.views, SCAN.step):
             yield f"Scanning the photo for {model.id}"
             tiles = photo_tiles(photo.camera, bank, roll)
@@ -54,20 +57,30 @@ class NzWho:
             usual = np.mean(np.maximum(peaks[2], 0) ** 4, axis=0) ** 0.25
             handicap = usual + SMALLNESS_WEIGHT * np.log(tiles.focals / tiles.focals.min())[:, None]
             peaks[2] -= handicap
-            matches = Matches.best(bank, tiles, peaks, SHORTLIST // 4)
-            boxes.append(matches.boxes(photo.camera))
-            scores.append(matches.scores)
-            handicaps.append(handicap[matches.indices, matches.views])
-        order = np.argsort(-np.concatenate(scores), kind="stable")
-        ranked, handicap = np.concatenate(boxes)[order], np.concatenate(handicaps)[order]
-        return [Region(Box(*ranked[index].tolist()), float(handicap[index])) for index in distinct_boxes(ranked, count)]
+            matches = Matches.best(bank, tiles, peaks, peaks[2].size if click else SHORTLIST // 4)
+            found.append(
+                (
+                    matches.scores,
+                    matches.boxes(photo.camera),
+                    handicap[matches.indices, matches.views],
+                    *matches.poses(),
+                )
+            )
+        scores, boxes, handicaps, rotations, positions = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(-scores, kind="stable")
+        order = order[holds(boxes[order], click.centre)] if click else order
+        regions = []
+        for best in order[distinct_boxes(boxes[order], count)]:
+            here = order[overlap(boxes[order], boxes[best]) > SAME_BOX]
+            here = here[distinct_poses(rotations[here], positions[here], model.mesh, SIGHTINGS)]
+            poses = Placements.at(rotations[here], positions[here], photo.camera)
+            regions.append(Region(Box(*boxes[best].tolist()), float(handicaps[best]), poses))
+        return regions
 
     def propose(self, photo: Photo, model: Model, box: Box, count: int, *, drawn: bool) -> Work[list[Proposal]]:
         """Aim crops of several scales and rolls at the box, and rank every view's best match in each."""
         camera, mesh = photo.camera, model.mesh
-        ray = camera.rays(box.centre)
-        corners = camera.rays(box.corners) @ rotation_towards(ray)
-        span = np.ptp(corners[:, :2] / corners[:, 2:], axis=0)  # the box as seen head-on, at focal length 1
+        ray, span = head_on(camera, box)
         distance = DISTANCES[np.abs(np.log(DISTANCES * np.hypot(*span) / 1.15)).argmin()]
         bank = yield from self._bank(model, BankSpec(CELLS, STEP, float(distance)))
         yield f"Matching {model.id}"
@@ -88,20 +101,14 @@ class NzWho:
             for index in order[distinct_poses(rotations[order], positions[order], mesh, count)]
         ]
 
+    def prepare(self, model: Model) -> Work[None]:
+        for spec in (*(BankSpec(CELLS, STEP, distance) for distance in DISTANCES.tolist()), SCAN):
+            yield from self._bank(model, spec)
+
     def _bank(self, model: Model, spec: BankSpec) -> Work[Bank]:
-        key = (model.mesh.digest, model.up, model.views, spec)
-        bank = self._banks.pop(key, None)
-        if bank is None:
-            loading = load_bank(model, spec, self.device, self.cache)
-            try:
-                while True:
-                    yield f"Making templates of {model.id} ({next(loading):.0%})"
-            except StopIteration as done:
-                bank = done.value
-        self._banks[key] = bank
-        if len(self._banks) > BANKS_KEPT:
-            del self._banks[next(iter(self._banks))]
-        return bank
+        loading = load_bank(model, spec, self.device, self.cache)
+        work = telling(loading, lambda done: f"Making templates of {model.id} ({done:.0%})")
+        return self._banks.get((model.mesh.digest, model.up, model.views, spec), work)
 
     def _peaks(self, photo: Photo, bank: Bank, crops: Crops) -> np.ndarray:
         """`best_places` of every view in every crop."""

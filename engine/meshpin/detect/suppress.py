@@ -36,6 +36,8 @@ def distinct_poses(rotations: np.ndarray, positions: np.ndarray, mesh: Mesh, cou
 
 def distinct_proposals(proposals: list[Proposal], mesh: Mesh) -> list[Proposal]:
     """Proposals of one model in any order, whatever their focal lengths: best first, without near duplicates."""
+    if not proposals:
+        return []
     ranked = sorted(proposals, key=lambda proposal: -proposal.score)
     poses = [carry(p.camera_from_model, p.camera, ranked[0].camera, mesh.centre) for p in ranked]
     positions = np.array([pose.apply(mesh.centre) for pose in poses]) / mesh.diameter

@@ -39,9 +39,9 @@ class Pyramid:
         """(crops, rows, columns, 31)."""
         return hog(self.crops(photo_from_crop, (cells[1] * CELL, cells[0] * CELL)))
 
-    def inside(self, photo_from_crop: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
+    def inside(self, photo_from_crop: np.ndarray, cells: tuple[int, int], side: int = CELL) -> np.ndarray:
         """(crops, rows, columns, 1): whether each cell's centre is in the photo."""
-        y, x = np.indices(cells).reshape(2, -1) * CELL + (CELL - 1) / 2
+        y, x = np.indices(cells).reshape(2, -1) * side + (side - 1) / 2
         u, v, w = np.moveaxis(photo_from_crop @ np.stack([x, y, np.ones_like(x)]), 1, 0)
         _, width, height = self.levels[0]
         inside = (u > -w / 2) & (u < (width - 0.5) * w) & (v > -w / 2) & (v < (height - 0.5) * w)

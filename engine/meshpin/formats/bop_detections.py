@@ -12,8 +12,8 @@ from meshpin.geometry import Box
 class Detection:
     scene_id: int
     image_id: int
-    category_id: int
     bbox: Box
+    category_id: int | None = None  # none: any of the photo's candidate models
     score: float = 1.0
 
     def __post_init__(self) -> None:

@@ -1,11 +1,13 @@
 """Reading photos: upright, 8-bit RGB, with what EXIF says of the camera."""
 
+import hashlib
 import io
 import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +33,11 @@ class Photo:
                 f"the camera is for {self.camera.width} x {self.camera.height} RGB pixels of type uint8, "
                 f"but the photo's array has shape {self.pixels.shape} and type {self.pixels.dtype}"
             )
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the pixels."""
+        return hashlib.sha256(np.ascontiguousarray(self.pixels).data).hexdigest()
 
 
 def read_photo(path: Path | str, camera: Camera | None = None) -> Photo:

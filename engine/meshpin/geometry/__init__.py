@@ -3,8 +3,8 @@
 from meshpin.geometry.box import Box
 from meshpin.geometry.camera import Camera, FocalSource
 from meshpin.geometry.mesh import Mesh
-from meshpin.geometry.model import Model, Proposal
+from meshpin.geometry.model import Model, Proposal, Uncertainty
 from meshpin.geometry.pose import Pose
 from meshpin.geometry.views import UpAxis, ViewRange
 
-__all__ = ["Box", "Camera", "FocalSource", "Mesh", "Model", "Pose", "Proposal", "UpAxis", "ViewRange"]
+__all__ = ["Box", "Camera", "FocalSource", "Mesh", "Model", "Pose", "Proposal", "Uncertainty", "UpAxis", "ViewRange"]

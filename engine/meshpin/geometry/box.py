@@ -23,6 +23,11 @@ class Box(NamedTuple):
         return np.array([self.x + self.width / 2, self.y + self.height / 2])
 
     @property
+    def is_click(self) -> bool:
+        """A box of no size stands for a point on an object."""
+        return self.width == self.height == 0
+
+    @property
     def corners(self) -> np.ndarray:
         return self.centre + np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]) * self[2:]
 
@@ -39,3 +44,8 @@ def overlap(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
     shared = np.maximum(sides, 0).prod(-1)
     return shared / np.maximum(a[..., 2:].prod(-1) + b[..., 2:].prod(-1) - shared, 1e-12)
+
+
+def holds(boxes: np.ndarray, pixel: np.ndarray) -> np.ndarray:
+    """Whether each of (..., 4) boxes has the pixel in it."""
+    return ((boxes[..., :2] <= pixel) & (pixel <= boxes[..., :2] + boxes[..., 2:])).all(-1)

@@ -1,11 +1,13 @@
 """Virtual cameras: a photo's camera turned to look straight at something, and zoomed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meshpin.geometry.box import Box
 from meshpin.geometry.camera import Camera
 from meshpin.geometry.pose import rotation_from_vector, rotation_towards
 
@@ -27,6 +29,12 @@ class Crops:
         rolls, focals = np.broadcast_arrays(np.atleast_1d(rolls), focals)
         return cls(rotation_towards(rays) @ rotation_from_vector(np.outer(rolls, [0, 0, 1])), focals, size)
 
+    @classmethod
+    def framing(cls, camera: Camera, boxes: Sequence[Box], side: int, fill: float) -> Self:
+        """Square crops, each aimed at a box whose longer side takes up `fill` of it."""
+        rays, spans = zip(*(head_on(camera, box) for box in boxes), strict=True)
+        return cls.aimed(np.array(rays), 0, fill * side / np.max(spans, 1), (side, side))
+
     def __len__(self) -> int:
         return len(self.focals)
 
@@ -45,7 +53,14 @@ class Crops:
         return camera.matrix @ self.camera_from_crop @ rays
 
 
+def head_on(camera: Camera, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    """The ray through a box's middle, and the box's width and height as seen along it, at focal length 1."""
+    ray = camera.rays(box.centre)
+    corners = camera.rays(box.corners) @ rotation_towards(ray)
+    return ray, np.ptp(corners[:, :2] / corners[:, 2:], axis=0)
+
+
 def transform(homographies: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    """Take (..., points, 2) pixels through (..., 3, 3) homographies."""
-    mapped = pixels @ homographies[..., :2].swapaxes(-1, -2) + homographies[..., None, :, 2]
+    """Take (..., points, 2) pixels through (..., 3, 3) homographies, or 3D points through (..., 3, 4) projections."""
+    mapped = pixels @ homographies[..., :-1].swapaxes(-1, -2) + homographies[..., None, :, -1]
     return mapped[..., :2] / np.maximum(mapped[..., 2:], 1e-9)

@@ -26,6 +26,15 @@ class Model:
 
 
 @dataclass(frozen=True)
+class Uncertainty:
+    """Standard deviations, given that the pose is the right one and not another that looks like it."""
+
+    rotation: float  # degrees, about the least certain axis
+    depth: float  # as a share of the distance
+    focal: float  # as a share of the focal length; 0 where that was held
+
+
+@dataclass(frozen=True)
 class Proposal:
     """A pose from the engine, with the intrinsics it was fitted under."""
 
@@ -36,3 +45,5 @@ class Proposal:
     box: Box | None = None  # the box it was searched in
     method: str = ""
     version: str = VERSION
+    confidence: float | None = None  # the chance that it is right; None where the method gives none
+    uncertainty: Uncertainty | None = None

@@ -14,9 +14,11 @@ from meshpin.formats.json_file import json_bytes
 from meshpin.geometry import Mesh, Proposal
 from meshpin.pipeline.checks import check_box, check_start
 from meshpin.pipeline.engine import Engine
-from meshpin.pipeline.events import DetectOptions, DeviceName, Found, Progress, RefineOptions
+from meshpin.pipeline.events import DetectOptions, DeviceName, Found, Notice, Progress, RefineOptions
 from meshpin.pipeline.importing import searches_from_boxes
-from meshpin.pipeline.jobs import DetectJob, RefineJob, detect_job, load_mesh, refine_job, whole_photo_searches
+from meshpin.pipeline.jobs import DetectJob, RefineJob, detect_job, refine_job, whole_photo_searches
+from meshpin.pipeline.sources import load_mesh
+from meshpin.pipeline.teaching import Teaching, accepted_examples, trained_lessons
 from meshpin.project import PhotoRecord, Project, StoredProposals
 from meshpin.project.store import Report, refuse
 from meshpin.version import VERSION
@@ -39,14 +41,20 @@ def detect_project(
     options: DetectOptions | None = None,
     *,
     boxes: Path | str | None = None,
+    trained: Path | str | None = None,
     device: DeviceName = "auto",
     report: Report = refuse,
-) -> Iterator[Progress | Finished]:
-    """Replace each photo's proposals: from the whole photo, or from its boxes in a BOP detections file."""
+) -> Iterator[Progress | Notice | Finished]:
+    """Replace each photo's proposals: from the whole photo, or from its boxes in a BOP detections file.
+
+    They draw on the file `trained`, or else on the accepted poses of the project's other photos.
+    """
+    options = options or DetectOptions()
     engine, models, photos = Engine(device, project.cache), project.models(), project.photos(report)
     if not models:
         raise MeshpinError(f"{project.folder}: has no models to look for")
     meshes = _readable_meshes(project, report)
+    teaching = _teaching(project, photos, trained, meshes)
     if boxes:
         searches = searches_from_boxes(Path(boxes), photos, models.values(), report)
     else:
@@ -61,16 +69,24 @@ def detect_project(
                 if meshes(search.model):
                     wanted.append(search)
         kept = [proposal for proposal in stored if proposal.model in models and not meshes(proposal.model)]
-        return detect_job(project, photo, wanted, options or DetectOptions()), kept
+        return detect_job(project, photo, wanted, options, teaching), kept
 
-    yield from _run(project, [photo for photo in photos if photo.id in searches], plan, engine, report)
+    patches = options.method != "nzwho" and (yield from engine.patch_network(needed=options.method == "patches"))
+    yield from _run(project, [photo for photo in photos if photo.id in searches], plan, engine, bool(patches), report)
 
 
 def refine_project(
-    project: Project, options: RefineOptions | None = None, *, device: DeviceName = "auto", report: Report = refuse
-) -> Iterator[Progress | Finished]:
+    project: Project,
+    options: RefineOptions | None = None,
+    *,
+    trained: Path | str | None = None,
+    device: DeviceName = "auto",
+    report: Report = refuse,
+) -> Iterator[Progress | Notice | Finished]:
     """Refine and rescore every stored proposal."""
     engine, meshes = Engine(device, project.cache), _readable_meshes(project, report)
+    options, photos = options or RefineOptions(), project.photos(report)
+    teaching = _teaching(project, photos, trained, meshes)
 
     def plan(photo: PhotoRecord, stored: Sequence[Proposal]) -> Plan:
         starts = []
@@ -80,12 +96,24 @@ def refine_project(
                     check_start(proposal, mesh)
                     starts.append(proposal)
         kept = [proposal for proposal in stored if proposal not in starts]
-        return refine_job(project, photo, starts, options or RefineOptions()), kept
+        return refine_job(project, photo, starts, options, teaching=teaching), kept
 
-    photos = [photo for photo in project.photos(report) if project.has_proposals(photo.id)]
+    photos = [photo for photo in photos if project.has_proposals(photo.id)]
     if not photos:
         raise MeshpinError(f"{project.folder}: has no proposals to refine; run detect, or import bop-results")
-    yield from _run(project, photos, plan, engine, report)
+    patches = options.method == "auto" and (yield from engine.patch_network())
+    yield from _run(project, photos, plan, engine, bool(patches), report)
+
+
+def _teaching(
+    project: Project, photos: list[PhotoRecord], trained: Path | str | None, meshes: Callable[[str], Mesh | None]
+) -> Teaching:
+    if not trained:
+        return Teaching(accepted_examples(project, photos))
+    known = {lesson.mesh for lesson in trained_lessons(Path(trained))}
+    if not any(mesh.digest in known for mesh in map(meshes, project.models()) if mesh):
+        raise MeshpinError(f"{trained}: was trained on none of the meshes of {project.folder}")
+    return Teaching(trained=Path(trained))
 
 
 def _run(
@@ -93,6 +121,7 @@ def _run(
     photos: list[PhotoRecord],
     plan: Callable[[PhotoRecord, Sequence[Proposal]], Plan],
     engine: Engine,
+    patches: bool,
     report: Report,
 ) -> Iterator[Progress | Finished]:
     done = proposals = up_to_date = 0
@@ -104,7 +133,7 @@ def _run(
             stored = StoredProposals()  # the engine's own file, about to be replaced
         try:
             job, kept = plan(photo, stored.proposals)
-            if stored.inputs == _fingerprint(job, stored.proposals):
+            if stored.inputs == _fingerprint(job, patches, stored.proposals):
                 up_to_date += 1
                 continue
             began, found = time.perf_counter(), kept
@@ -114,7 +143,7 @@ def _run(
                 elif isinstance(event, Found):
                     found = [*event.proposals, *kept]
             seconds = round(time.perf_counter() - began, 3)
-            result = StoredProposals(tuple(found), _fingerprint(job, found), seconds)
+            result = StoredProposals(tuple(found), _fingerprint(job, patches, found), seconds)
         except MeshpinError as error:
             report(error)
             continue
@@ -123,7 +152,7 @@ def _run(
     yield Finished(done, proposals, up_to_date)
 
 
-def _fingerprint(job: Job, result: Sequence[Proposal]) -> str:
+def _fingerprint(job: Job, patches: bool, result: Sequence[Proposal]) -> str:
     """A hash of a job's inputs and options, and of its result, so that a change to either calls for a rerun.
 
     A refinement's starts are left out: they are gone once it has run, and an interrupted batch must resume.
@@ -132,7 +161,8 @@ def _fingerprint(job: Job, result: Sequence[Proposal]) -> str:
         photo = content_hash(job.photo.path), job.photo.camera, job.photo.hold_focal
     models = [(model.id, load_mesh(model.path).digest, model.up, model.views) for model in job.models]
     searches = job.searches if isinstance(job, DetectJob) else None
-    return hashlib.sha256(json_bytes([VERSION, photo, models, searches, job.options, result])).hexdigest()[:24]
+    learned = job.teaching.digest() if patches else None
+    return hashlib.sha256(json_bytes([VERSION, photo, models, searches, job.options, learned, result])).hexdigest()[:24]
 
 
 def _readable_meshes(project: Project, report: Report) -> Callable[[str], Mesh | None]:

@@ -13,6 +13,12 @@ NEAREST = 0.05  # diameters from the camera to a model's middle
 
 def check_box(box: Box, camera: Camera) -> None:
     text = ", ".join(f"{value:g}" for value in box)
+    if box.is_click:
+        if not (-1 <= box.x <= camera.width and -1 <= box.y <= camera.height):
+            raise MeshpinError(
+                f"the point ({box.x:g}, {box.y:g}) is outside the {camera.width} x {camera.height} photo"
+            )
+        return
     if not (box.width >= SMALLEST_BOX and box.height >= SMALLEST_BOX):
         raise MeshpinError(f"the box ({text}) is under {SMALLEST_BOX} pixels wide or high")
     if max(box.width, box.height) > LARGEST_BOX * max(camera.size):

@@ -1,6 +1,6 @@
 """Detection and refinement on one photo, as streams of events or as plain calls."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,36 +8,75 @@ from pathlib import Path
 import numpy as np
 
 from meshpin.compute import choose_device
-from meshpin.detect.interface import Detector
+from meshpin.detect.interface import Work, telling
 from meshpin.detect.nzwho import NzWho
+from meshpin.detect.patch_network import PatchNetwork
+from meshpin.features.weights import NoWeights, load_dino
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera, Mesh, Model, Pose, Proposal
+from meshpin.geometry.find_symmetry import find_turns
+from meshpin.learn.lessons import Lesson, taught
 from meshpin.pipeline.checks import check_box, check_start
-from meshpin.pipeline.events import DetectOptions, DeviceName, Event, Found, Progress, RefineOptions, Sampled, Search
+from meshpin.pipeline.events import (
+    DetectOptions,
+    DeviceName,
+    Event,
+    Found,
+    Notice,
+    Progress,
+    RefineOptions,
+    Sampled,
+    Search,
+)
+from meshpin.pipeline.hunt import CHANGED, Hunt
+from meshpin.pipeline.mend import CHAINS_SHOWN, mend
 from meshpin.pipeline.pool import Pool
+from meshpin.pipeline.standings import standings
+from meshpin.pipeline.teaching import Teaching
+from meshpin.refine.contest import Contest
 from meshpin.refine.mcmc import FOR_ONE_POSE, Sampler
 from meshpin.refine.scorer import relocated
 
-CHAINS_SHOWN = 4
+Lessons = Callable[[PatchNetwork], Work[Sequence[Lesson]]]  # makes them, or finds them, once they are needed
 
 
 class Engine:
-    """Finds and refines poses. It remembers template banks, and keeps them in the folder `cache` if given one."""
+    """Finds and refines poses. It remembers what it prepares of a model, and keeps that in the folder `cache`.
 
-    def __init__(self, device: DeviceName = "auto", cache: Path | str | None = None) -> None:
-        self._device = choose_device(device)
-        self._detector: Detector = NzWho(self._device, Path(cache) if cache else None)
+    `weights` is a folder that holds the patch network. Without one, the network is downloaded on first use.
+    """
+
+    def __init__(
+        self, device: DeviceName = "auto", cache: Path | str | None = None, weights: Path | str | None = None
+    ) -> None:
+        self._device, self._cache = choose_device(device), Path(cache) if cache else None
+        self._weights = Path(weights) if weights else None
+        self._templates = NzWho(self._device, self._cache)
+        self._patches: PatchNetwork | None = None
+        self._offline = False
 
     @property
     def device_name(self) -> str:
         return self._device.name
 
     def detect(
-        self, photo: Photo, model: Model, box: Sequence[float] | None = None, options: DetectOptions | None = None
+        self,
+        photo: Photo,
+        model: Model | Sequence[Model],
+        box: Sequence[float] | None = None,
+        options: DetectOptions | None = None,
+        trained: Path | str | None = None,
     ) -> list[Proposal]:
-        """Poses of `model` in a box (x, y, width, height) or in the whole photo, best first."""
-        search = Search(model.id, None if box is None else Box(*map(float, box)))
-        return _result(self.detecting(photo, [model], [search], options or DetectOptions()))
+        """Poses in a box (x, y, width, height), under a click (x, y), or in the whole photo, best first.
+
+        `trained` is a file from `meshpin train`.
+        """
+        lessons = Teaching(trained=Path(trained)) if trained else None
+        models = [model] if isinstance(model, Model) else model
+        where = None if box is None else Box(*map(float, [*box, 0, 0] if len(box) == 2 else box))
+        searches = [Search(each.id, where) for each in models]
+        found = _result(self.detecting(photo, models, searches, options or DetectOptions(), lessons=lessons))
+        return sorted(found, key=lambda proposal: -proposal.score)
 
     def refine(self, photo: Photo, model: Model, start: Proposal, options: RefineOptions | None = None) -> Proposal:
         """The best pose found near `start`."""
@@ -51,22 +90,30 @@ class Engine:
         options: DetectOptions,
         *,
         hold_focal: bool = False,
+        lessons: Lessons | None = None,
     ) -> Iterator[Event]:
-        """Run every search coarsely, then refine each. A calibrated camera's focal length is always held."""
+        """First proposals for every search, then better ones. A calibrated camera's focal length is always held."""
         by_id = {model.id: model for model in models}
         for box in filter(None, (search.box for search in searches)):
             check_box(box, photo.camera)
-        pools = [Pool(photo, by_id[search.model], search.box, options.top) for search in searches]
-        works = [pool.fill(self._detector) for pool in pools]
-        works += [pool.refine(self._device, options.seed, hold_focal) for pool in pools if options.refine]
-        best: list[list[Proposal]] = [[] for _ in pools]
-        for index, work in enumerate(works):
-            for text in work:
-                yield Progress(text, index / len(works))
-            best[index % len(pools)] = pools[index % len(pools)].best()
-            yield Found(tuple(chain.from_iterable(best)))
         if not searches:
             yield Found(())
+        elif options.method == "nzwho":
+            pools = [Pool(photo, by_id[search.model], search.box, options.top) for search in searches]
+            yield from self._detecting_by_nzwho(pools, options, hold_focal)
+        else:
+            templates = self._templates if options.method == "auto" else None
+            hunts = [
+                Hunt(
+                    self._contest(photo, by_id[search.model], hold_focal, options.seed),
+                    search.box,
+                    options.top,
+                    templates,
+                    options.refine,
+                )
+                for search in searches
+            ]
+            yield from self._hunting(hunts, lessons, needs_patches=options.method == "patches")
 
     def refining(
         self,
@@ -76,31 +123,107 @@ class Engine:
         options: RefineOptions,
         *,
         hold_focal: bool = False,
+        lessons: Lessons | None = None,
     ) -> Iterator[Event]:
-        """Refine each start in turn with several chains, reporting every step."""
-        by_id = {model.id: model for model in models}
-        schedule = FOR_ONE_POSE[self._device.name]
-        steps, results = sum(part.steps for part in schedule), []
+        """Refine each start in turn, reporting every step."""
+        by_id, results = {model.id: model for model in models}, []
         for index, start in enumerate(starts):
-            yield Progress(f"Refining {start.model}", index / len(starts))
-            mesh = by_id[start.model].mesh
-            check_start(start, mesh)
-            candidates = [start, relocated(photo, mesh, start, self._device)]
-            sampler = Sampler(photo, mesh, candidates, self._device, seed=options.seed, hold_focal=hold_focal)
-            for step in sampler.run(schedule):
-                best = max(sampler.best(), key=lambda proposal: proposal.score)
-                yield Sampled(index, step, steps, tuple(sampler.current(CHAINS_SHOWN)), best)
-            results.append(best)
+            fraction, model = index / len(starts), by_id[start.model]
+            yield Progress(f"Refining {start.model}", fraction)
+            check_start(start, model.mesh)
+            hunt = Hunt(self._contest(photo, model, hold_focal, options.seed), None, 1, self._templates, True)
+            if options.method == "auto":
+                yield from _as_events(self._equip(hunt, lessons), fraction)
+            steps = (
+                self._sampling(hunt.contest, index, start)
+                if options.method == "mcmc"
+                else mend(hunt, index, start, widely=options.method == "auto")
+            )
+            for event in _as_events(steps, fraction):
+                start = event.best if isinstance(event, Sampled) else start
+                yield event
+            results.append(start)
         yield Found(tuple(results))
 
+    def preparing(self, models: Sequence[Model], lessons: Lessons) -> Iterator[Event]:
+        """Do ahead of time what searches for these models would otherwise wait for."""
+        for index, model in enumerate(models):
+            yield from _as_events(self._prepare(model), index / len(models))
+        if self._patches:
+            yield from _as_events(lessons(self._patches), 1)
+
+    def patch_network(self, *, needed: bool = False) -> Generator[Progress | Notice, None, PatchNetwork | None]:
+        """If there is none, that is an error where it is `needed`, and else a notice the first time."""
+        if self._patches is None and (needed or not self._offline):
+            try:
+                dino = yield from telling(load_dino(self._device, self._weights), lambda text: Progress(text, 0))
+                self._patches = PatchNetwork(dino, self._device, self._cache)
+            except NoWeights as error:
+                if needed:
+                    raise
+                self._offline = True
+                yield Notice(f"Searching with templates alone, which finds less, as {error}")
+        return self._patches
+
     def warm_up(self) -> None:
-        """Compile or load every kernel, so that the first real request does not wait for it."""
+        """Compile or load the kernels, so that the first real request does not wait for them."""
         mesh = Mesh(
             np.vstack([np.eye(3), np.zeros(3)]), np.array([[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]], np.int32)
         )
         photo = Photo(np.zeros((64, 64, 3), np.uint8), Camera.centred(64, 64, 100))
-        start = Proposal("", Pose(np.eye(3), np.array([0, 0, 4])), photo.camera)
-        relocated(photo, mesh, start, self._device)
+        self.refine(
+            photo, Model(mesh), Proposal("", Pose(np.eye(3), np.array([0, 0, 4])), photo.camera), RefineOptions("snap")
+        )
+
+    def _contest(self, photo: Photo, model: Model, hold_focal: bool, seed: int) -> Contest:
+        return Contest(photo, model, self._device, hold_focal or photo.camera.source == "calibrated", seed)
+
+    def _prepare(self, model: Model) -> Iterator[str | Event]:
+        find_turns(model.mesh)
+        if patches := (yield from self.patch_network()):
+            yield from patches.bank(model)
+        yield from self._templates.prepare(model)
+
+    def _hunting(self, hunts: list[Hunt], lessons: Lessons | None, *, needs_patches: bool) -> Iterator[Event]:
+        works = [(0.2 * index / len(hunts), hunt.begin()) for index, hunt in enumerate(hunts)]
+        for index, hunt in enumerate(hunts):
+            works.append(
+                (0.2 + 0.8 * index / len(hunts), chain(self._equip(hunt, lessons, needed=needs_patches), hunt.run()))
+            )
+        for fraction, work in works:
+            for event in _as_events(work, fraction):
+                yield Found(tuple(standings(hunts))) if event == Progress(CHANGED, fraction) else event
+        yield Found(tuple(standings(hunts)))
+
+    def _equip(self, hunt: Hunt, lessons: Lessons | None, *, needed: bool = False) -> Iterator[str | Event]:
+        """Give a hunt the patch network and its model's bank, if there is a network."""
+        if patches := (yield from self.patch_network(needed=needed)):
+            photo, model = hunt.contest.photo, hunt.contest.model
+            bank = yield from patches.bank(model)
+            known = (yield from lessons(patches)) if lessons else ()
+            own = tuple(each for each in known if each.mesh == model.mesh.digest and each.photo != photo.digest)
+            hunt.patches, hunt.bank = patches, taught(bank, own) if own else bank
+
+    def _detecting_by_nzwho(self, pools: list[Pool], options: DetectOptions, hold_focal: bool) -> Iterator[Event]:
+        works = [pool.fill(self._templates) for pool in pools]
+        works += [pool.refine(self._device, options.seed, hold_focal) for pool in pools if options.refine]
+        best: list[list[Proposal]] = [[] for _ in pools]
+        for index, work in enumerate(works):
+            yield from _as_events(work, index / len(works))
+            best[index % len(pools)] = pools[index % len(pools)].best()
+            yield Found(tuple(chain.from_iterable(best)))
+
+    def _sampling(self, contest: Contest, index: int, start: Proposal) -> Iterator[Sampled]:
+        photo, mesh, schedule = contest.photo, contest.model.mesh, FOR_ONE_POSE[self._device.name]
+        candidates = [start, relocated(photo, mesh, start, self._device)]
+        sampler = Sampler(photo, mesh, candidates, self._device, seed=contest.seed, hold_focal=contest.hold_focal)
+        for step in sampler.run(schedule):
+            best = max(sampler.best(), key=lambda proposal: proposal.score)
+            yield Sampled(index, step, sum(part.steps for part in schedule), tuple(sampler.current(CHAINS_SHOWN)), best)
+
+
+def _as_events(work: Iterable[str | Event], fraction: float) -> Iterator[Event]:
+    return (Progress(step, fraction) if isinstance(step, str) else step for step in work)
 
 
 def _result(events: Iterator[Event]) -> list[Proposal]:

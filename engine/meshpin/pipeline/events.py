@@ -1,6 +1,7 @@
 """What the engine is asked, and what it reports as it works. All of it is plain data that can cross processes."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from meshpin.choices import DetectMethod, RefineMethod, check_choice
 from meshpin.choices import DeviceName as DeviceName
@@ -10,7 +11,10 @@ from meshpin.geometry import Box, Proposal
 
 @dataclass(frozen=True)
 class Search:
-    """Look for a model in a box, or in the whole photo."""
+    """Look for a model in a box, under a click (a box of no size), or in the whole photo.
+
+    Models that are looked for in the same box compete for it.
+    """
 
     model: str
     box: Box | None = None
@@ -56,13 +60,24 @@ class Found:
 
 @dataclass(frozen=True)
 class Sampled:
-    """One step of a refinement: where each of its chains is, and the best pose so far, which never gets worse."""
+    """One step of a refinement: where each of its chains is, and the best pose so far.
+
+    Each stage has its own kind of score, by which `best` never gets worse.
+    """
 
     start: int  # the index of the start being refined
     step: int  # from 0, the start itself
     steps: int
     chains: tuple[Proposal, ...]
     best: Proposal
+    stage: Literal["mcmc", "snap"] = "mcmc"
 
 
-Event = Progress | Found | Sampled
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know, which does not stop the job."""
+
+    text: str
+
+
+Event = Progress | Found | Sampled | Notice

@@ -17,7 +17,7 @@ from meshpin.formats.photo import plain_copy
 from meshpin.geometry import Pose
 from meshpin.pipeline.bop_ids import ImageKey, image_keys, object_ids, photos_by_number
 from meshpin.pipeline.events import Progress
-from meshpin.pipeline.jobs import load_mesh
+from meshpin.pipeline.sources import load_mesh
 from meshpin.project import Instance, ModelRecord, PhotoRecord, Project
 from meshpin.project.records import MILLIMETRES
 from meshpin.project.review import instance_as_shown, proposal_as_shown, proposal_under

@@ -17,6 +17,7 @@ from meshpin.formats.bop_results import read_results
 from meshpin.geometry import Camera, Pose, Proposal
 from meshpin.pipeline.bop_ids import object_ids, photos_by_number
 from meshpin.pipeline.events import Progress, Search
+from meshpin.pipeline.jobs import candidate_models
 from meshpin.project import Instance, ModelRecord, PhotoRecord, Project, Provenance, StoredProposals
 from meshpin.project.adding import ModelSettings, model_record, photo_record
 from meshpin.project.records import MILLIMETRES, ImportedIds, Split, new_id
@@ -91,13 +92,15 @@ def searches_from_boxes(
     photos = photos_by_number(records)
     model_ids = {number: model for model, number in object_ids(models).items()}
     detections = read_detections(source)
-    usable = [d for d in detections if (d.scene_id, d.image_id) in photos and d.category_id in model_ids]
+    usable = [d for d in detections if (d.scene_id, d.image_id) in photos and d.category_id in (*model_ids, None)]
     _report_strangers(source, len(detections), len(usable), "boxes", report)
     searches = defaultdict(list)
     for detection in usable:
         if tuple(detection.bbox) != (-1, -1, -1, -1):  # BOP's box for an object that does not show
             photo = photos[detection.scene_id, detection.image_id]
-            searches[photo.id].append(Search(model_ids[detection.category_id], detection.bbox))
+            named = detection.category_id
+            wanted = candidate_models(photo, model_ids.values()) if named is None else [model_ids[named]]
+            searches[photo.id] += [Search(model, detection.bbox) for model in wanted]
     return dict(searches)
 
 

@@ -1,42 +1,22 @@
-"""Work on one photo of a project, snapshotted as plain data so that another process can run it."""
+"""Work on a project, snapshotted as plain data so that another process can run it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from meshpin.errors import MeshpinError, naming
-from meshpin.formats.mesh import read_mesh
-from meshpin.formats.photo import Photo, read_photo
-from meshpin.geometry import Camera, Mesh, Model, Proposal, UpAxis, ViewRange
+from meshpin.errors import MeshpinError
+from meshpin.geometry import Proposal
 from meshpin.pipeline.events import DetectOptions, Event, RefineOptions, Search
+from meshpin.pipeline.sources import ModelFile, PhotoFile
+from meshpin.pipeline.teaching import Teaching
 from meshpin.project import PhotoRecord, Project
 from meshpin.project.review import focal_is_held
 
 if TYPE_CHECKING:
     from meshpin.pipeline.engine import Engine
 
-
-@dataclass(frozen=True)
-class ModelFile:
-    id: str
-    path: Path
-    up: UpAxis
-    views: ViewRange
-
-    def load(self) -> Model:
-        return Model(load_mesh(self.path), self.up, self.views, self.id)
-
-
-@dataclass(frozen=True)
-class PhotoFile:
-    path: Path
-    camera: Camera
-    hold_focal: bool
-
-    def load(self) -> Photo:
-        return _photo(self.path, _stamp(self.path), self.camera)
+UNTAUGHT = Teaching()
 
 
 @dataclass(frozen=True)
@@ -45,12 +25,11 @@ class DetectJob:
     models: tuple[ModelFile, ...]
     searches: tuple[Search, ...]
     options: DetectOptions
+    teaching: Teaching
 
     def run(self, engine: "Engine") -> Iterator[Event]:
-        models = [model.load() for model in self.models]
-        yield from engine.detecting(
-            self.photo.load(), models, self.searches, self.options, hold_focal=self.photo.hold_focal
-        )
+        photo, models, held = self.photo.load(), [model.load() for model in self.models], self.photo.hold_focal
+        yield from engine.detecting(photo, models, self.searches, self.options, hold_focal=held, lessons=self.teaching)
 
 
 @dataclass(frozen=True)
@@ -59,17 +38,38 @@ class RefineJob:
     models: tuple[ModelFile, ...]
     starts: tuple[Proposal, ...]
     options: RefineOptions
+    teaching: Teaching
 
     def run(self, engine: "Engine") -> Iterator[Event]:
-        models = [model.load() for model in self.models]
-        yield from engine.refining(
-            self.photo.load(), models, self.starts, self.options, hold_focal=self.photo.hold_focal
-        )
+        photo, models, held = self.photo.load(), [model.load() for model in self.models], self.photo.hold_focal
+        yield from engine.refining(photo, models, self.starts, self.options, hold_focal=held, lessons=self.teaching)
 
 
-def detect_job(project: Project, photo: PhotoRecord, searches: Sequence[Search], options: DetectOptions) -> DetectJob:
+@dataclass(frozen=True)
+class PrepareJob:
+    """Background work that makes later jobs quicker, and changes none of their results. It resumes if stopped."""
+
+    models: tuple[ModelFile, ...]
+    teaching: Teaching
+
+    def run(self, engine: "Engine") -> Iterator[Event]:
+        models = []
+        for model in self.models:
+            with suppress(MeshpinError):  # the job that needs this mesh will say what is wrong with it
+                models.append(model.load())
+        yield from engine.preparing(models, self.teaching)
+
+
+def detect_job(
+    project: Project,
+    photo: PhotoRecord,
+    searches: Sequence[Search],
+    options: DetectOptions,
+    teaching: Teaching = UNTAUGHT,
+) -> DetectJob:
     models = _model_files(project, (search.model for search in searches))
-    return DetectJob(_photo_file(project, photo, None), models, tuple(searches), options)
+    teaching = teaching.about(photo.id, (model.id for model in models))
+    return DetectJob(_photo_file(project, photo, None), models, tuple(searches), options, teaching)
 
 
 def refine_job(
@@ -78,20 +78,24 @@ def refine_job(
     starts: Sequence[Proposal],
     options: RefineOptions,
     instance: str | None = None,
+    teaching: Teaching = UNTAUGHT,
 ) -> RefineJob:
     """`instance` is the id of the instance being refined, if the start is one."""
     models = _model_files(project, (start.model for start in starts))
-    return RefineJob(_photo_file(project, photo, instance), models, tuple(starts), options)
+    teaching = teaching.about(photo.id, (model.id for model in models))
+    return RefineJob(_photo_file(project, photo, instance), models, tuple(starts), options, teaching)
+
+
+def prepare_job(project: Project, model_ids: Iterable[str], teaching: Teaching) -> PrepareJob:
+    return PrepareJob(_model_files(project, model_ids), teaching)
+
+
+def candidate_models(photo: PhotoRecord, model_ids: Iterable[str]) -> list[str]:
+    return [model for model in model_ids if model in photo.candidate_models or not photo.candidate_models]
 
 
 def whole_photo_searches(photo: PhotoRecord, model_ids: Iterable[str]) -> list[Search]:
-    """One search for each of the photo's candidate models."""
-    return [Search(model) for model in model_ids if model in photo.candidate_models or not photo.candidate_models]
-
-
-def load_mesh(path: Path) -> Mesh:
-    """`read_mesh`, remembered until the file changes."""
-    return _mesh(path, _stamp(path))
+    return [Search(model) for model in candidate_models(photo, model_ids)]
 
 
 def _photo_file(project: Project, photo: PhotoRecord, instance: str | None) -> PhotoFile:
@@ -103,19 +107,3 @@ def _model_files(project: Project, model_ids: Iterable[str]) -> tuple[ModelFile,
     if missing := wanted.keys() - known.keys():
         raise MeshpinError(f"{project.folder}: has no model {', '.join(sorted(missing))}")
     return tuple(ModelFile(name, project.file(known[name]), known[name].up, known[name].views) for name in wanted)
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    with naming(path, "cannot be read"):
-        status = path.stat()
-    return status.st_mtime_ns, status.st_size
-
-
-@lru_cache(maxsize=64)
-def _mesh(path: Path, _stamp: tuple[int, int]) -> Mesh:
-    return read_mesh(path)
-
-
-@lru_cache(maxsize=2)
-def _photo(path: Path, _stamp: tuple[int, int], camera: Camera) -> Photo:
-    return read_photo(path, camera)

@@ -29,19 +29,21 @@ class Pool:
     handicaps: list[float] = field(default_factory=list)  # already taken from their scores
 
     def fill(self, detector: Detector) -> Work[None]:
-        if self.box:
+        if self.box and not self.box.is_click:
             self.candidates = yield from detector.propose(
                 self.photo, self.model, self.box, max(self.top, CANDIDATES), drawn=True
             )
             self.handicaps = [0.0] * len(self.candidates)
             return
-        for box, handicap in (yield from detector.regions(self.photo, self.model, max(self.top, REGIONS))):
+        for box, handicap, _ in (yield from detector.regions(self.photo, self.model, max(self.top, REGIONS), self.box)):
             for proposal in (yield from detector.propose(self.photo, self.model, box, POSES_PER_REGION, drawn=False)):
                 self.candidates.append(replace(proposal, score=proposal.score - handicap))
                 self.handicaps.append(handicap)
 
     def refine(self, device: Device, seed: int, hold_focal: bool) -> Work[None]:
         """Give every candidate a short chain, and the best ones a long one."""
+        if not self.candidates:
+            return
         mesh = self.model.mesh
         sampler = Sampler(
             self.photo, mesh, self.candidates, device, seed=seed, hold_focal=hold_focal, handicaps=self.handicaps
@@ -60,7 +62,7 @@ class Pool:
             boxes = np.array([self._box_of(other) for other in kept])
             if proposal.score >= CONFIDENT and overlap(boxes, self._box_of(proposal)).max() < SEPARATE:
                 kept.append(proposal)
-        return kept
+        return [replace(proposal, box=self.box) for proposal in kept]
 
     def _box_of(self, proposal: Proposal) -> Box:
         return Box.around(proposal.camera.project(proposal.camera_from_model.apply(self.model.mesh.extremes)))

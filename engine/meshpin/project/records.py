@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 import msgspec
 
 from meshpin.choices import Split, Unit
-from meshpin.geometry import Camera, Pose, Proposal, UpAxis, ViewRange
+from meshpin.geometry import Camera, Pose, Proposal, Uncertainty, UpAxis, ViewRange
 from meshpin.geometry.symmetry import Point, Symmetries
 
 FORMAT_VERSION = 1
@@ -89,6 +89,8 @@ class Instance(Record, frozen=True):
     note: str = ""  # why it was returned
     flags: tuple[Flag, ...] = ()
     pins: tuple[Pin, ...] = ()
+    confidence: float | None = None  # the engine's, for as long as the pose is as it proposed
+    uncertainty: Uncertainty | None = None
 
     @property
     def is_accepted(self) -> bool:

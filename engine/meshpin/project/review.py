@@ -50,18 +50,27 @@ def proposal_as_shown(proposal: Proposal, photo: PhotoRecord, camera: Camera, me
 def draft(proposal: Proposal, replacing: Instance | None = None) -> Instance:
     """A proposal as an instance that awaits a person's word: a new one, or `replacing` with this pose."""
     provenance = Provenance.now("engine", proposal.method, proposal.version)
+    pose = proposal.model, proposal.camera_from_model, proposal.camera
+    new = Instance(new_id(), *pose, provenance, confidence=proposal.confidence, uncertainty=proposal.uncertainty)
     if replacing is None:
-        return Instance(new_id(), proposal.model, proposal.camera_from_model, proposal.camera, provenance)
-    pins = replacing.pins if replacing.model == proposal.model else ()
-    fields = {"model": proposal.model, "camera_from_model": proposal.camera_from_model, "camera": proposal.camera}
-    return replace(replacing, **fields, provenance=provenance, state="draft", note="", pins=pins)
+        return new
+    return replace(
+        new, id=replacing.id, flags=replacing.flags, pins=replacing.pins if replacing.model == proposal.model else ()
+    )
 
 
 def corrected(instance: Instance, camera_from_model: Pose) -> Instance:
     """The instance as a person moved it. It stays accepted if it was, but is no longer approved."""
     provenance = replace(_restamped(instance.provenance), corrected=True)
     state = "accepted" if instance.is_accepted else instance.state
-    return replace(instance, camera_from_model=camera_from_model, provenance=provenance, state=state)
+    return replace(
+        instance,
+        camera_from_model=camera_from_model,
+        provenance=provenance,
+        state=state,
+        confidence=None,
+        uncertainty=None,
+    )
 
 
 def with_instance(photo: PhotoRecord, instance: Instance) -> PhotoRecord:

@@ -10,16 +10,15 @@ from numpy.typing import ArrayLike
 from meshpin.compute import Device
 from meshpin.detect.box_prior import box_penalty
 from meshpin.formats.photo import Photo
-from meshpin.geometry import FocalSource, Mesh, Proposal
+from meshpin.geometry import Mesh, Proposal
+from meshpin.geometry.placements import FOCAL_SPREAD, Placements
 from meshpin.geometry.pose import rotation_from_vector
-from meshpin.refine.placements import Placements
 from meshpin.refine.scorer import Scorer
 from meshpin.version import VERSION
 
 TURN = (8.0, 2.5)  # degrees: the spread of a proposed turn, at the first step and at the last
 ZOOM = (0.4, 0.15)  # the same for the logarithm of the focal length
 TEMPERATURE = (0.1, 0.03)  # in units of score
-FOCAL_SPREAD: dict[FocalSource, float] = {"guessed": 0.6, "estimated": 0.6, "exif": 0.05}  # of its logarithm
 FOCAL_WEIGHT = 0.3  # score for each unit of the prior's log probability
 
 
@@ -63,8 +62,10 @@ class Sampler:
         self._camera, self._mesh, self._candidates = photo.camera, mesh, candidates
         self._hold_focal = hold_focal or photo.camera.source == "calibrated"
         self._rng = np.random.default_rng(seed)
-        self._boxed = np.array([candidate.box is not None for candidate in candidates])
-        self._boxes = np.array([candidate.box or (0, 0, 1, 1) for candidate in candidates])
+        self._boxed = np.array([bool(candidate.box and not candidate.box.is_click) for candidate in candidates])
+        self._boxes = np.array(
+            [c.box if boxed else (0, 0, 1, 1) for c, boxed in zip(candidates, self._boxed, strict=True)]
+        )
         placements = Placements.of(candidates, mesh, photo.camera, hold_focal=self._hold_focal)
         self._scorer = Scorer(photo, mesh, placements, device)
         self._origins = np.arange(len(candidates))  # each chain's candidate
@@ -132,6 +133,8 @@ class Sampler:
                 score=float(score),
                 method=_refined(self._candidates[origin].method),
                 version=VERSION,
+                confidence=None,
+                uncertainty=None,
             )
             for origin, pose, focal, score in zip(origins, poses, placements.focals, scores, strict=False)
         ]

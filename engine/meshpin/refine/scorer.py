@@ -12,8 +12,8 @@ from meshpin.features.hog import CELL
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Mesh, Proposal
 from meshpin.geometry.crop import Crops, transform
+from meshpin.geometry.placements import NEAREST, Placements
 from meshpin.geometry.pose import rotation_towards
-from meshpin.refine.placements import NEAREST, Placements
 
 SCALE_STEP = 1.05
 MARGIN = 1.5  # cells round the first silhouette, for it to move and grow into

@@ -42,6 +42,60 @@ def shade(raster: Raster, rotations: np.ndarray, lighting: Lighting, samples: in
     return images
 
 
+def surfaces(raster: Raster, rotations: np.ndarray, samples: int = 1) -> Array:
+    """What each pixel sees, unlit: (views, height, width, 8), averaged over `samples` x `samples` with 0 for nothing.
+
+    The channels are coverage, the normal in camera axes, RGB, and the inverse depth in 1 / diameters.
+    """
+    device, shape = device_of(raster.keys), raster.shape
+    views, height, width = raster.keys.shape
+    out = device.xp.zeros((views, height // samples, width // samples, 8), np.float32)
+    surface = (shape.faces, shape.corners, shape.face_textures, shape.texels)
+    halves = raster.keys.view(np.float32)
+    launch(
+        _surface_pixel,
+        out.shape[:3],
+        samples,
+        raster.keys,
+        halves,
+        raster.projected,
+        *surface,
+        device.put(rotations),
+        out,
+    )
+    return out
+
+
+@elementwise
+def _surface_pixel(
+    view: int,
+    y: int,
+    x: int,
+    samples: int,
+    keys: Array,
+    halves: Array,
+    projected: Array,
+    faces: Array,
+    corners: Array,
+    face_textures: Array,
+    texels: Array,
+    rotations: Array,
+    out: Array,
+) -> None:
+    share = ONE / np.float32(samples * samples)
+    for v in range(y * samples, (y + 1) * samples):
+        for u in range(x * samples, (x + 1) * samples):
+            key = keys[view, np.uint32(v), np.uint32(u)]
+            if key == 0:
+                continue
+            normal, colour = _surface(key, view, u, v, projected, faces, corners, face_textures, texels)
+            out[view, y, x, 0] += share
+            for axis in range(3):
+                out[view, y, x, 1 + axis] += share * _lit(rotations, view, axis, normal)
+                out[view, y, x, 4 + axis] += share * colour[axis]
+            out[view, y, x, 7] += share * halves[view, np.uint32(v), np.uint32(2 * u + 1)]
+
+
 @elementwise
 def _shade_pixel(
     view: int,
@@ -65,19 +119,28 @@ def _shade_pixel(
             key = keys[view, np.uint32(v), np.uint32(u)]
             if key == 0:
                 continue
-            face = np.uint32((key & 0xFFFFFFFF) - 1)
-            weights, side = _weights(projected, view, faces, face, np.float32(u), np.float32(v))
-            normal = _mix(corners, face, weights, 0), _mix(corners, face, weights, 1), _mix(corners, face, weights, 2)
-            r, g, b = _mix(corners, face, weights, 3), _mix(corners, face, weights, 4), _mix(corners, face, weights, 5)
-            if face_textures[face, 1]:
-                at = _mix(corners, face, weights, 6), _mix(corners, face, weights, 7)
-                texel = _sample(texels, face_textures[face, 0], face_textures[face, 1], face_textures[face, 2], at)
-                r, g, b = r * texel[0], g * texel[1], b * texel[2]
-            red += (r + fade * (ONE - r)) * (ambient + side * _lit(lamps, view, 0, normal))
-            green += (g + fade * (ONE - g)) * (ambient + side * _lit(lamps, view, 1, normal))
-            blue += (b + fade * (ONE - b)) * (ambient + side * _lit(lamps, view, 2, normal))
+            normal, (r, g, b) = _surface(key, view, u, v, projected, faces, corners, face_textures, texels)
+            red += (r + fade * (ONE - r)) * (ambient + _lit(lamps, view, 0, normal))
+            green += (g + fade * (ONE - g)) * (ambient + _lit(lamps, view, 1, normal))
+            blue += (b + fade * (ONE - b)) * (ambient + _lit(lamps, view, 2, normal))
     share = ONE / np.float32(samples * samples)
     out[view, 0, y, x], out[view, 1, y, x], out[view, 2, y, x] = red * share, green * share, blue * share
+
+
+@elementwise
+def _surface(
+    key: int, view: int, x: int, y: int, projected: Array, faces: Array, corners: Array, textures: Array, texels: Array
+) -> tuple[Triple, Triple]:
+    """The normal, in the model's axes and turned to the camera, and the colour of the face that a pixel sees."""
+    face = np.uint32((key & 0xFFFFFFFF) - 1)
+    weights, side = _weights(projected, view, faces, face, np.float32(x), np.float32(y))
+    nx, ny, nz = _mix(corners, face, weights, 0), _mix(corners, face, weights, 1), _mix(corners, face, weights, 2)
+    r, g, b = _mix(corners, face, weights, 3), _mix(corners, face, weights, 4), _mix(corners, face, weights, 5)
+    if textures[face, 1]:
+        at = _mix(corners, face, weights, 6), _mix(corners, face, weights, 7)
+        texel = _sample(texels, textures[face, 0], textures[face, 1], textures[face, 2], at)
+        r, g, b = r * texel[0], g * texel[1], b * texel[2]
+    return (side * nx, side * ny, side * nz), (r, g, b)
 
 
 @elementwise

@@ -87,9 +87,8 @@ def synthesise(dest: Path, options: SynthOptions) -> Iterator[int]:
     finally:
         bop.write_scene_tables(images)
         write_detections(dest / "boxes.json", detections)
-        if options.scene == "bins":
-            with naming(dest / "starts.csv", "cannot be written"):
-                write_atomically(dest / "starts.csv", results_bytes(starts, with_cameras=False))
+        with naming(dest / "starts.csv", "cannot be written"):
+            write_atomically(dest / "starts.csv", results_bytes(starts, with_cameras=False))
 
 
 def _pieces(options: SynthOptions) -> list[Piece]:
@@ -147,7 +146,7 @@ def _dragged_boxes(image: bop.BopImage, rng: Generator) -> Iterator[Detection]:
         if instance.visibility and instance.visibility.visib_fract >= LEAST_VISIBLE:
             true = instance.visibility.bbox_obj
             dragged = Box.around(true.corners[::2] + rng.normal(0, BOX_ERROR, (2, 2)) * true[2:])
-            yield Detection(image.scene_id, image.image_id, instance.object_id, Box(*(round(v, 1) for v in dragged)))
+            yield Detection(image.scene_id, image.image_id, Box(*(round(v, 1) for v in dragged)), instance.object_id)
 
 
 def _rough_starts(image: bop.BopImage, pieces: Sequence[Piece], rng: Generator) -> Iterator[Result]:

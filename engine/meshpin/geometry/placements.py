@@ -1,15 +1,18 @@
-"""The state of Markov chains: poses as they look in the photo."""
+"""Batches of poses as they look in the photo: what searches and refiners work on."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from meshpin.geometry import Camera, Mesh, Pose, Proposal
 from meshpin.geometry.box import boxes_around
+from meshpin.geometry.camera import Camera, FocalSource
 from meshpin.geometry.crop import transform
-from meshpin.geometry.pose import rotation_towards
+from meshpin.geometry.mesh import Mesh
+from meshpin.geometry.model import Proposal
+from meshpin.geometry.pose import Pose, rotation_from_vector, rotation_towards
 
+FOCAL_SPREAD: dict[FocalSource, float] = {"guessed": 0.6, "estimated": 0.6, "exif": 0.05}  # of its logarithm
 NEAREST = 0.05  # diameters: points nearer the camera than this are taken to be here when an outline is measured
 
 
@@ -33,6 +36,19 @@ class Placements:
         sizes = focals * mesh.diameter / positions[:, 2]
         return cls(aspects, pixels, sizes, np.full_like(focals, camera.fx) if hold_focal else focals)
 
+    @classmethod
+    def at(cls, rotations: np.ndarray, positions: np.ndarray, camera: Camera) -> Self:
+        """The reverse of `poses`."""
+        aspects, focals = rotation_towards(positions).mT @ rotations, np.full(len(positions), camera.fx)
+        return cls(aspects, camera.project(positions), focals / positions[:, 2], focals)
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
     def __getitem__(self, chosen: np.ndarray | slice) -> "Placements":
         return Placements(*(values[chosen] for values in vars(self).values()))
 
@@ -40,6 +56,27 @@ class Placements:
         """These, with the `chosen` ones taken from `other`."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Placements(*(np.where(chosen, b.T, a.T).T for a, b in pairs))
+
+    def moved(self, steps: np.ndarray) -> "Placements":
+        """By (poses, 7): a turn in radians, a shift in diameters, and the logarithms of size and of focal length."""
+        return Placements(
+            rotation_from_vector(steps[:, :3]) @ self.aspects,
+            self.pixels + steps[:, 3:5] * self.sizes[:, None],
+            self.sizes * np.exp(steps[:, 5]),
+            self.focals * np.exp(steps[:, 6]),
+        )
+
+    def projections(self, camera: Camera) -> np.ndarray:
+        """(poses, 3, 4): from points of the model, centred and in diameters, to homogeneous pixels."""
+        rotations, positions = self.poses(camera)
+        return self.intrinsics(camera) @ np.concatenate([rotations, positions[..., None]], -1)
+
+    def jacobians(self, camera: Camera, points: np.ndarray) -> np.ndarray:
+        """(poses, points, 2, 7): how the pixels of (poses, points, 3) change with each number that `moved` takes."""
+        count, nudge = len(points), 1e-5
+        nudged = self[np.repeat(np.arange(count), 8)].moved(np.tile(nudge * np.eye(8, 7), (count, 1)))
+        pixels = transform(nudged.projections(camera).reshape(count, 8, 3, 4), points[:, None])
+        return np.moveaxis(pixels[:, :7] - pixels[:, 7:], 1, -1) / nudge
 
     def intrinsics(self, camera: Camera) -> np.ndarray:
         matrices = np.repeat(camera.matrix[None], len(self.focals), 0)

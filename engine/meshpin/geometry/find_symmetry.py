@@ -1,0 +1,91 @@
+"""Finding the turns that leave a mesh looking the same."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from meshpin.geometry.mesh import Mesh
+from meshpin.geometry.pose import angle_between, rotation_from_vector
+
+TOLERANCE = 0.012  # diameters
+DENSITY, MOST_SAMPLES = 35_000, 300_000  # points for each square diameter: a gap of `TOLERANCE` is then very rare
+COLOUR_WEIGHT = 0.04  # diameters that black is from white
+FOLDS = (72, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2)  # the first stands for any turn
+MOST_TURNS = 144
+
+
+@dataclass(frozen=True, eq=False)
+class Turns:
+    pivot: np.ndarray  # from the mesh's centre, in diameters
+    rotations: np.ndarray  # (turns, 3, 3) about it, the identity first
+    free_axis: np.ndarray | None  # about which any turn will do
+
+
+@lru_cache(maxsize=64)
+def find_turns(mesh: Mesh) -> Turns:
+    """Tries the file's axes and the surface's principal ones, and half turns across whichever has most folds."""
+    triangles = (mesh.vertices[mesh.faces] - mesh.centre) / mesh.diameter
+    areas = (
+        np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1) / 2
+        + 1e-30
+    )
+    pivot = areas @ triangles.mean(1) / areas.sum()
+    triangles -= pivot
+    corners = np.concatenate([triangles, triangles.sum(1, keepdims=True)], 1) * np.sqrt(areas)[:, None, None]
+    principal = np.linalg.eigh(corners.reshape(-1, 3).T @ corners.reshape(-1, 3))[1].T
+
+    rng, count = np.random.default_rng(0), int(np.clip(DENSITY * areas.sum(), 5000, MOST_SAMPLES))
+    faces, weights = rng.choice(len(areas), count, p=areas / areas.sum()), rng.dirichlet(np.ones(3), count)[:, None]
+    points, colours = (
+        (weights @ triangles[faces])[:, 0],
+        (weights @ mesh.painted_corners()[faces])[:, 0] * (COLOUR_WEIGHT / 255 / 3**0.5),
+    )
+    tree = KDTree(np.hstack([points, colours]), balanced_tree=False)
+
+    def fits(rotations: np.ndarray) -> np.ndarray:
+        left = np.arange(len(rotations))
+        for tried in (16, 200, 4000):  # most fail at once
+            moved = np.dstack(
+                [points[:tried] @ rotations[left].mT, np.broadcast_to(colours[:tried], (len(left), tried, 3))]
+            )
+            left = left[np.isfinite(tree.query(moved, distance_upper_bound=TOLERANCE)[0]).all(1)]
+        return np.isin(np.arange(len(rotations)), left)
+
+    def folds(axis: np.ndarray) -> int:
+        """A step of a fine fold moves nothing far, so a turn of about a third of the way round is tried too."""
+        steps = (np.array([1, max(1, fold // 3 + 1 if fold > 12 else fold // 2)]) * 2 * np.pi / fold for fold in FOLDS)
+        return next(
+            (
+                fold
+                for fold, angles in zip(FOLDS, steps, strict=True)
+                if fits(rotation_from_vector(np.outer(angles, axis))).all()
+            ),
+            1,
+        )
+
+    found = sorted(((folds(axis), axis) for axis in (*np.eye(3), *principal)), key=lambda pair: -pair[0])
+    fold, axis = found[0]
+    turns = rotation_from_vector(np.outer(np.arange(fold) * 2 * np.pi / fold, axis))
+    across = np.linalg.svd(axis[None])[2][1] @ rotation_from_vector(np.outer(np.radians(np.arange(180)), axis))
+    flips = rotation_from_vector(
+        np.pi * np.vstack([[other for n, other in found if n % 2 == 0 and abs(other @ axis) < 0.01] or across])
+    )
+    generators = [
+        rotation_from_vector(other * 2 * np.pi / n) for n, other in found[1:] if n > 2 and abs(other @ axis) < 0.9
+    ]
+    generators += list(flips[fits(flips)][:1]) if fold > 1 else []
+    return Turns(pivot, _closed(turns, generators), axis if fold == FOLDS[0] else None)
+
+
+def _closed(turns: np.ndarray, generators: list[np.ndarray]) -> np.ndarray:
+    """`turns`, which are a group, with all that they and the `generators` make."""
+    group, waiting = turns, list(generators)
+    while waiting and len(group) < MOST_TURNS:
+        turn = waiting.pop()
+        if angle_between(group, turn).min() > 4:
+            group = np.concatenate([group, turn @ turns])
+            waiting += [other @ member for other in generators for member in turn @ turns[:12]]
+            waiting += list(turns[1:2] @ turn)
+    return group

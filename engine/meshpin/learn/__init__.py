@@ -1,0 +1,1 @@
+"""What accepted poses teach the engine."""

@@ -1,0 +1,153 @@
+"""One search by the method `auto` or `patches`: from places, to candidates, to a contest between them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from meshpin.detect.interface import Detector, Work
+from meshpin.detect.patch_bank import PatchBank
+from meshpin.detect.patch_network import PatchNetwork
+from meshpin.detect.patch_regions import regions
+from meshpin.geometry import Box
+from meshpin.geometry.box import overlap
+from meshpin.geometry.placements import Placements
+from meshpin.refine.candidates import Candidate, Place, distinct
+from meshpin.refine.contest import Contest
+
+SHORTLIST = 80  # the templates' poses, which patches then rank too
+PATCH_WEIGHT = 3.0  # of the patches' score, against the templates'
+VIEWS_FITTED = 8
+FROM_A_BOX, FROM_A_REGION = (10, 4), (4, 2)  # entrants from templates, and from patches
+REGIONS, LOOKED_INTO = 8, 4  # of the patches' scan; and the best of those, by their patches' poses
+SCANNED, MOST_SCANNED = 8, 64  # regions of the templates' scan: at a time, and in all
+FOUND = 0.0  # a score at which a place is taken to hold an instance
+TAKEN = 0.6  # the overlap with such an instance's box at which a region is not looked into
+
+CHANGED = ""  # yielded, in place of what is being done, when there are better proposals to show
+
+
+@dataclass
+class Hunt:
+    contest: Contest
+    box: Box | None
+    top: int
+    templates: Detector | None
+    refine: bool
+    patches: PatchNetwork | None = None
+    bank: PatchBank | None = None
+    rough: list[Candidate] = field(default_factory=list)  # scored by the detectors alone
+    _shortlist: list[Candidate] = field(default_factory=list)
+
+    @property
+    def drawn(self) -> bool:
+        return bool(self.box and not self.box.is_click)
+
+    def begin(self) -> Iterator[str]:
+        """What needs no patches, so that there is something to show at once."""
+        if self.box and self.drawn and self.templates:
+            self.rough = self._shortlist = yield from self.by_templates(Place(self.box, drawn=True), self.box)
+            yield CHANGED
+
+    def run(self) -> Iterator[str]:
+        if self.box and self.drawn:
+            [place] = self.matched([Place(self.box, drawn=True)])
+            shortlist = [replace(candidate, place=place) for candidate in self._shortlist]
+            counts = max(FROM_A_BOX[0], self.top), max(FROM_A_BOX[1], self.top * (not shortlist))
+            self.rough = []
+            yield from self._contest(self.entrants(shortlist, self.by_patches(place), counts))
+            return
+        yield from self._scan_patches()
+        if self.templates and len(self._found()) != 1:
+            yield from self._scan_templates(self.templates)
+
+    def entrants(self, shortlist: list[Candidate], fitted: list[Candidate], counts: tuple[int, int]) -> list[Candidate]:
+        """The best of the templates' poses, by templates and patches together, then the best of the patches' own."""
+        if shortlist and (match := shortlist[0].place.match):
+            bonuses = PATCH_WEIGHT * match.scores(Placements.joined([candidate.placement for candidate in shortlist]))
+            shortlist = [replace(c, score=c.score + bonus) for c, bonus in zip(shortlist, bonuses, strict=True)]
+        mesh, camera = self.contest.model.mesh, self.contest.photo.camera
+        return [
+            candidate
+            for group, count in zip((shortlist, fitted), counts, strict=True)
+            for candidate in distinct(sorted(group, key=lambda c: -c.score), mesh, camera, count, reach=1.5)
+        ]
+
+    def by_patches(self, place: Place) -> list[Candidate]:
+        """Best first."""
+        if place.match is None:
+            return []
+        poses = place.match.search(VIEWS_FITTED)
+        scores = place.match.scores(poses)
+        return [
+            Candidate(place, poses[[index]], "patches", scores[index]) for index in np.argsort(-scores, kind="stable")
+        ]
+
+    def by_templates(self, place: Place, box: Box) -> Work[list[Candidate]]:
+        if self.templates is None:
+            return []
+        photo, model = self.contest.photo, self.contest.model
+        found = yield from self.templates.propose(photo, model, box, max(SHORTLIST, self.top), drawn=place.drawn)
+        poses = Placements.of(found, model.mesh, photo.camera, hold_focal=True)
+        return [Candidate(place, poses[[index]], p.method, p.score) for index, p in enumerate(found)]
+
+    def _scan_patches(self) -> Iterator[str]:
+        if not (self.patches and self.bank):
+            return
+        photo, model = self.contest.photo, self.contest.model
+        levels = yield from self.patches.levels(photo, self.box)
+        yield f"Scanning the photo for {model.id}"
+        found = regions(
+            photo, self.bank, levels, max(REGIONS, self.top), self.box, painted=model.mesh.colours is not None
+        )
+        yield f"Matching {model.id}"
+        fitted = [
+            self.by_patches(place)
+            for place in self.matched([Place(box, guessed=True, lead=lead) for box, lead in found])
+        ]
+        fitted.sort(key=lambda poses: -poses[0].score - poses[0].place.lead)
+        entrants = []
+        for poses in fitted[: max(LOOKED_INTO, self.top - 1)]:
+            shortlist = yield from self.by_templates(poses[0].place, self._box_of(poses[0]))
+            entrants += self.entrants(shortlist, poses, FROM_A_REGION)
+        yield from self._contest(entrants)
+
+    def _scan_templates(self, templates: Detector) -> Iterator[str]:
+        """For what patches miss, such as parts in a heap. It goes on for as long as it finds instances."""
+        waiting = yield from templates.regions(self.contest.photo, self.contest.model, MOST_SCANNED, self.box)
+        while True:
+            taken = [self._box_of(candidate) for candidate in self._found()]
+            waiting = [region for region in waiting if all(overlap(region.box, box) < TAKEN for box in taken)]
+            count = max(SCANNED, self.top)
+            some, waiting, entrants = waiting[:count], waiting[count:], []
+            places = self.matched([Place(region.box, guessed=True, lead=0) for region in some])
+            for place, (_, _, poses) in zip(places, some, strict=True):
+                shortlist = [Candidate(place, poses[[index]], "nzwho", 0) for index in range(len(poses))]
+                entrants += self.entrants(shortlist, self.by_patches(place), FROM_A_REGION)
+            yield from self._contest(entrants)
+            if self.box or len(self._found()) <= max(len(taken), 1):
+                return
+
+    def _contest(self, entrants: list[Candidate]) -> Iterator[str]:
+        self.rough += entrants
+        if not self.contest.candidates:
+            yield CHANGED
+        for changed in self.contest.run(entrants) if self.refine else ():
+            yield CHANGED if changed else f"Fitting {self.contest.model.id}"
+
+    def matched(self, places: Sequence[Place]) -> list[Place]:
+        if not (self.patches and self.bank and places):
+            return list(places)
+        matches = self.patches.matches(self.contest.photo, self.bank, [place.box for place in places])
+        return [replace(place, match=match) for place, match in zip(places, matches, strict=True)]
+
+    def _found(self) -> list[Candidate]:
+        """The best candidate for each instance."""
+        found: list[Candidate] = []
+        for candidate in (candidate for candidate in self.contest.candidates if candidate.score > FOUND):
+            if all(overlap(self._box_of(candidate), self._box_of(other)) < 0.4 for other in found):
+                found.append(candidate)
+        return found
+
+    def _box_of(self, candidate: Candidate) -> Box:
+        return Box(*candidate.placement.boxes(self.contest.photo.camera, self.contest.model.mesh)[0].tolist())

@@ -1,0 +1,94 @@
+"""Refining one pose by the method `auto` or `snap`: from wide reach to narrow, keeping the start unless it is beaten."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from meshpin.detect.interface import Work
+from meshpin.geometry import Box, Proposal
+from meshpin.geometry.placements import Placements
+from meshpin.geometry.pose import angle_between
+from meshpin.pipeline.events import Sampled
+from meshpin.pipeline.hunt import Hunt
+from meshpin.refine.candidates import Candidate, Place, joined
+from meshpin.refine.contest import MEDIUM, STAGES
+from meshpin.refine.mcmc import FOR_A_DETECTION, Sampler
+from meshpin.refine.scorer import relocated
+
+CHAINS_SHOWN = 4
+ROUGH = np.array([25.0, 0.25, 0.25])  # how far off a start may be: degrees, diameters across, and the logarithm of size
+NEAR = 2.0  # that many times as far is another pose, not this one refined
+ENTRANTS = 4, 2  # from templates, and from patches
+
+
+def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[str | Sampled]:
+    """`hunt` lends its detectors and its contest. The last `Sampled` has the result."""
+    contest = hunt.contest
+    photo, model, camera = contest.photo, contest.model, contest.photo.camera
+    origin = Placements.of([start], model.mesh, camera, hold_focal=contest.hold_focal)
+    outline = origin.outlines(camera, model.mesh)[0].clip(0, camera.size)
+    [place] = hunt.matched([Place(Box.around(np.vstack([outline, outline + 8])))])
+    first = Candidate(place, origin, start.method)
+    schedule = FOR_A_DETECTION[contest.device.name] if widely else ()
+    sampled, entrants = sum(part.steps for part in schedule), [first]
+
+    def proposal(candidate: Candidate) -> Proposal:
+        return replace(candidate.proposal(model, camera, hold_focal=contest.hold_focal), box=start.box)
+
+    if widely:
+        entrants += yield from _nearby(hunt, first, start)
+        starts = [replace(proposal(entrant), box=None) for entrant in entrants]
+        sampler = Sampler(photo, model.mesh, starts, contest.device, seed=contest.seed, hold_focal=contest.hold_focal)
+        for step in sampler.run(schedule):
+            best = replace(max(sampler.best(), key=lambda found: found.score), box=start.box)
+            yield Sampled(index, step, sampled + STAGES, tuple(sampler.current(CHAINS_SHOWN)), best)
+        entrants += [
+            _candidate(found, first, hunt) for found in sorted(sampler.best(), key=lambda found: -found.score)[:3]
+        ]
+
+    for rounds in ((MEDIUM[1]._replace(moves=False),), MEDIUM):
+        yield from (f"Fitting {model.id}" for _ in contest.enter([replace(first)], rounds))
+    step = sampled
+    for changed in contest.run(entrants):
+        if not changed:
+            yield f"Fitting {model.id}"
+            continue
+        step += 1
+        scores = (
+            np.array([c.score for c in contest.candidates]) - _surprise(joined(contest.candidates), origin) ** 2 / 2
+        )
+        order = np.argsort(-scores, kind="stable")
+        ranked = [proposal(replace(contest.candidates[i], score=float(scores[i]))) for i in order[:CHAINS_SHOWN]]
+        odds = np.exp([c.score for c in contest.candidates])
+        chance = odds[order[0]] / (1 + odds[order[0]] + np.exp(scores[order[1:]]).sum())
+        best = replace(ranked[0], confidence=float(chance), score=float(np.log(chance / (1 - chance))))
+        yield Sampled(index, step, sampled + STAGES, tuple(ranked), best, "snap")
+
+
+def _nearby(hunt: Hunt, first: Candidate, start: Proposal) -> Work[list[Candidate]]:
+    """Other poses near a start: itself moved to where the templates or the patches draw it, and the detectors' own."""
+    contest, place = hunt.contest, first.place
+    moved = [_candidate(relocated(contest.photo, contest.model.mesh, start, contest.device), first, hunt)]
+    if place.match:
+        moved.append(replace(first.through("patches"), placement=place.match.fitted(first.placement)))
+    yield f"Matching {contest.model.id}"
+    box = Box(*moved[-1].placement.boxes(contest.photo.camera, contest.model.mesh)[0].tolist())
+    groups = (yield from hunt.by_templates(place, box)), hunt.by_patches(place)
+    shortlist, fitted = ([c for c in group if _surprise(c.placement, first.placement)[0] < NEAR] for group in groups)
+    return moved + hunt.entrants(shortlist, fitted, ENTRANTS)
+
+
+def _candidate(found: Proposal, first: Candidate, hunt: Hunt) -> Candidate:
+    contest = hunt.contest
+    placement = Placements.of([found], contest.model.mesh, contest.photo.camera, hold_focal=contest.hold_focal)
+    return Candidate(first.place, placement, found.method)
+
+
+def _surprise(poses: Placements, origin: Placements) -> np.ndarray:
+    """How far poses are from a start, in units of how far off a rough one is."""
+    shifts = np.linalg.norm(poses.pixels - origin.pixels, axis=1) / origin.sizes
+    distances = np.column_stack(
+        [angle_between(poses.aspects, origin.aspects), shifts, np.log(poses.sizes / origin.sizes)]
+    )
+    return np.linalg.norm(distances / ROUGH, axis=1)

@@ -1,0 +1,53 @@
+"""Photos and models named by their files, and read when they are needed."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from meshpin.errors import naming
+from meshpin.formats.mesh import read_mesh
+from meshpin.formats.photo import Photo, read_photo
+from meshpin.geometry import Camera, Mesh, Model, UpAxis, ViewRange
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    id: str
+    path: Path
+    up: UpAxis
+    views: ViewRange
+
+    def load(self) -> Model:
+        return Model(load_mesh(self.path), self.up, self.views, self.id)
+
+
+@dataclass(frozen=True)
+class PhotoFile:
+    path: Path
+    camera: Camera
+    hold_focal: bool
+
+    def load(self) -> Photo:
+        return _photo(self.path, stamp(self.path), self.camera)
+
+
+def load_mesh(path: Path) -> Mesh:
+    """`read_mesh`, remembered until the file changes."""
+    return _mesh(path, stamp(path))
+
+
+def stamp(path: Path) -> tuple[int, int]:
+    """What changes when a file does."""
+    with naming(path, "cannot be read"):
+        status = path.stat()
+    return status.st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=64)
+def _mesh(path: Path, _stamp: tuple[int, int]) -> Mesh:
+    return read_mesh(path)
+
+
+@lru_cache(maxsize=2)
+def _photo(path: Path, _stamp: tuple[int, int], camera: Camera) -> Photo:
+    return read_photo(path, camera)

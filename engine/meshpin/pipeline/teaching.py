@@ -1,0 +1,127 @@
+"""Which accepted poses the engine learns from, as plain data, and their lessons, made once each."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from meshpin.errors import MeshpinError, naming
+from meshpin.files import content_hash
+from meshpin.formats.json_file import json_bytes
+from meshpin.formats.photo import read_photo
+from meshpin.geometry import Camera, Pose, Proposal
+from meshpin.pipeline.checks import check_start
+from meshpin.pipeline.sources import load_mesh, stamp
+from meshpin.project import PhotoRecord, Project
+from meshpin.project.store import Report
+from meshpin.version import VERSION
+
+if TYPE_CHECKING:  # the window builds a `Teaching`, and should not wait for the engine to load
+    from meshpin.detect.interface import Work
+    from meshpin.detect.patch_network import PatchNetwork
+    from meshpin.learn.lessons import Lesson
+
+MOST_EXAMPLES = 40  # of one model
+
+
+@dataclass(frozen=True)
+class Example:
+    """An accepted pose."""
+
+    photo_id: str
+    photo: Path
+    photo_hash: str
+    model_id: str
+    mesh: Path
+    camera_from_model: Pose
+    camera: Camera
+
+    def key(self) -> str:
+        parts = [VERSION, self.photo_hash, load_mesh(self.mesh).digest, self.camera_from_model, self.camera]
+        return hashlib.sha256(json_bytes(parts)).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Teaching:
+    examples: tuple[Example, ...] = ()
+    trained: Path | None = None
+
+    def about(self, photo_id: str, model_ids: Iterable[str]) -> "Teaching":
+        """What a job on this photo and these models may use."""
+        wanted = set(model_ids)
+        return replace(
+            self, examples=tuple(e for e in self.examples if e.model_id in wanted and e.photo_id != photo_id)
+        )
+
+    def digest(self) -> list[str]:
+        return [content_hash(self.trained)] if self.trained else [example.key() for example in self.examples]
+
+    def __call__(self, patches: "PatchNetwork", report: Report = lambda _: None) -> "Work[Sequence[Lesson]]":
+        """The lessons. An example whose files cannot be read is left out, and reported."""
+        lessons = list(trained_lessons(self.trained)) if self.trained else []
+        for index, example in enumerate(self.examples):
+            try:
+                key = example.key()
+                text = f"Learning from accepted poses ({index + 1} of {len(self.examples)})"
+                lessons.append((yield from patches.lessons.get(key, _lesson(example, key, patches, text))))
+            except MeshpinError as error:
+                report(error)
+        return lessons
+
+
+def accepted_examples(project: Project, photos: Iterable[PhotoRecord]) -> tuple[Example, ...]:
+    """Up to `MOST_EXAMPLES` of each model, none from the test split. A further accepted pose changes one at most."""
+    found: dict[str, list] = {model_id: [] for model_id in project.models()}
+    for photo in (photo for photo in photos if photo.split != "test"):
+        for instance in photo.instances:
+            if instance.is_accepted and instance.model in found:
+                found[instance.model].append((photo, instance))
+    return tuple(
+        Example(
+            photo.id,
+            project.file(photo),
+            photo.sha256,
+            model.id,
+            project.file(model),
+            instance.camera_from_model,
+            instance.camera,
+        )
+        for model in project.models().values()
+        for photo, instance in sorted(found[model.id], key=lambda pair: pair[0].sha256)[:MOST_EXAMPLES]
+    )
+
+
+def trained_lessons(path: Path) -> "list[Lesson]":
+    return _trained(path, stamp(path))
+
+
+@lru_cache(maxsize=2)
+def _trained(path: Path, _stamp: tuple[int, int]) -> "list[Lesson]":
+    from meshpin.learn.trained_file import read_lessons
+
+    return read_lessons(path)
+
+
+def _lesson(example: Example, key: str, patches: "PatchNetwork", text: str) -> "Work[Lesson]":
+    from meshpin.learn.lessons import take_lesson
+    from meshpin.learn.trained_file import read_lessons, write_lessons
+
+    path = patches.cache and patches.cache / "lessons" / f"{key}.npz"
+    with suppress(MeshpinError):
+        if path:
+            return read_lessons(path)[0]
+    yield text
+    with naming(example.photo, "cannot be read"):
+        if content_hash(example.photo) != example.photo_hash:
+            raise MeshpinError(f"{example.photo}: has changed since it was annotated")
+    mesh = load_mesh(example.mesh)
+    check_start(Proposal(example.model_id, example.camera_from_model, example.camera), mesh)
+    photo = read_photo(example.photo, example.camera)
+    lesson = take_lesson(patches.dino, photo, mesh, example.camera_from_model, patches.device)
+    with suppress(MeshpinError):
+        if path:
+            write_lessons(path, [lesson])
+    return lesson

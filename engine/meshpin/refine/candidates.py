@@ -1,0 +1,85 @@
+"""Poses on their way to becoming proposals, and the places that they were found in."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from meshpin.detect.patch_match import PatchMatch
+from meshpin.geometry import Box, Camera, Mesh, Model, Proposal, Uncertainty
+from meshpin.geometry.find_symmetry import find_turns
+from meshpin.geometry.placements import Placements
+
+SAME_PIXELS = 8 / 640  # of the photo's longer side
+SAME_SHARE = 0.1  # of a diameter
+# Errors over snap's own estimate of them, on synthetic scenes of objects that it did not learn from.
+OPTIMISM = 1.0
+MODEL_ERROR = Uncertainty(0.1, 0.001, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Where one instance may be."""
+
+    box: Box
+    drawn: bool = False  # so the box is evidence
+    guessed: bool = False  # so it may well hold nothing
+    lead: float = 1.0  # how likely it looked to a scan, against the likeliest
+    match: PatchMatch | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    place: Place
+    placement: Placements  # of one pose
+    method: str
+    score: float = -np.inf  # the logarithm of the odds that it is right, against nothing here being right
+    side: float = 0.0  # the size at which it was last snapped
+    covariance: np.ndarray = field(default_factory=lambda: np.eye(7))  # over what `Placements.moved` takes
+
+    def through(self, stage: str) -> "Candidate":
+        return self if self.method.endswith(stage) else replace(self, method=f"{self.method}+{stage}".lstrip("+"))
+
+    def proposal(self, model: Model, camera: Camera, *, hold_focal: bool) -> Proposal:
+        [pose] = self.placement.as_poses(camera, model.mesh)
+        fitted = camera if hold_focal else camera.with_focal(self.placement.focals[0])
+        uncertainty = self._uncertainty(hold_focal) if self.side else None
+        return Proposal(model.id, pose, fitted, self.score, None, self.method, uncertainty=uncertainty)
+
+    def _uncertainty(self, hold_focal: bool) -> Uncertainty:
+        covariance, depth = OPTIMISM**2 * self.covariance, np.array([0, 0, 0, 0, 0, -1, 1])
+        return Uncertainty(
+            float(np.hypot(np.degrees(np.linalg.eigvalsh(covariance[:3, :3])[-1] ** 0.5), MODEL_ERROR.rotation)),
+            float(np.hypot((depth @ covariance @ depth) ** 0.5, MODEL_ERROR.depth)),
+            0.0 if hold_focal else float(covariance[6, 6] ** 0.5),
+        )
+
+
+def joined(candidates: list[Candidate]) -> Placements:
+    return Placements.joined([candidate.placement for candidate in candidates])
+
+
+def apart(placements: Placements, other: Placements, mesh: Mesh) -> np.ndarray:
+    """How far, in pixels, the furthest point of each pose is from `other`'s, at the nearest of its symmetries."""
+    turns = find_turns(mesh)
+    points = (mesh.extremes[:: 1 + len(mesh.extremes) // 24] - mesh.centre) / mesh.diameter
+
+    def seen(poses: Placements, points: np.ndarray) -> np.ndarray:
+        turned = points @ poses.aspects.mT
+        nearness = 1 / np.maximum(1 + turned[..., 2:] * (poses.sizes / poses.focals)[:, None, None], 0.1)
+        return poses.pixels[:, None] + turned[..., :2] * nearness * poses.sizes[:, None, None]
+
+    theirs = seen(other, (points - turns.pivot) @ turns.rotations.mT + turns.pivot)
+    return np.sqrt(((seen(placements, points)[:, None] - theirs) ** 2).sum(-1).max(-1).min(-1))
+
+
+def distinct(
+    candidates: list[Candidate], mesh: Mesh, camera: Camera, count: int | None = None, reach: float = 1.0
+) -> list[Candidate]:
+    """Up to `count`, without those that are the same pose as an earlier one, or up to `reach` times as far from it."""
+    left, kept = candidates, list[Candidate]()
+    while left and len(kept) != count:
+        kept.append(left[0])
+        same = reach * min(SAME_PIXELS * max(camera.size), SAME_SHARE * left[0].placement.sizes[0])
+        far = apart(joined(left), left[0].placement, mesh) > same
+        left = [candidate for candidate, is_far in zip(left[1:], far[1:], strict=True) if is_far]
+    return kept

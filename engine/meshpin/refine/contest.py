@@ -1,0 +1,114 @@
+"""Candidates of one model, snapped from coarse to fine and ranked by one score, with the worst dropped on the way."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from meshpin.compute import CPU, Device
+from meshpin.features.network import shipped_network
+from meshpin.formats.photo import Photo
+from meshpin.geometry import Model
+from meshpin.geometry.find_symmetry import find_turns
+from meshpin.refine.candidates import Candidate, Place, distinct, joined
+from meshpin.refine.cues import place_cues, pose_cues
+from meshpin.refine.renderings import apparent_sizes
+from meshpin.refine.snap import Fit, Round, snap
+
+WIDE, NARROW = (3.0, 2.0, 1.5, 1.0), (1.5, 1.0, 0.7, 0.7)
+COARSE = Round(56, WIDE), Round(56, NARROW)
+MEDIUM = Round(112, (2.0, 1.5, 1.0, 0.7)), Round(112, NARROW)
+FINE_SIDES = 224, 448, 896
+KEPT = 5, 3  # in each place, after the coarse rounds and for the fine ones
+BEHIND = 5.0  # how far its score may be below the best in its place, for a candidate to go on
+HOPELESS = -7.0  # and how low, in a place that was only guessed
+HOPS = 6  # fresh starts near a place's best
+HOP = np.array([0.16, 0.16, 0.08, 0.02, 0.02, 0.04, 0.3])
+SURE = 3.0  # a score that calls for no fresh starts
+TOGETHER = 3
+STAGES = 4
+
+
+@dataclass
+class Contest:
+    photo: Photo
+    model: Model
+    device: Device
+    hold_focal: bool
+    seed: int = 0
+    candidates: list[Candidate] = field(default_factory=list)  # all that have been scored, best first
+
+    def run(self, entrants: list[Candidate]) -> Iterator[bool]:
+        """Yields whenever it can be stopped, and True after each of the `STAGES`, when `candidates` has changed."""
+        places = {entrant.place for entrant in entrants}
+        yield from self.enter(entrants, COARSE)
+        yield True
+        yield from self.enter(self._leaders(places, KEPT[0]), MEDIUM)
+        yield True
+        rng, scale = np.random.default_rng(self.seed), HOP * ([1] * 6 + [not self.hold_focal])
+        unsure = [leader for leader in self._leaders(places, 1) if leader.score < SURE]
+        hops = [
+            replace(c, placement=c.placement.moved(scale * rng.normal(size=(1, 7))))
+            for c in unsure
+            for _ in range(HOPS)
+        ]
+        yield from self.enter(hops, (COARSE[0], *MEDIUM))
+        yield True
+        for side in FINE_SIDES:
+            leaders = self._leaders(places, KEPT[1])
+            large = [
+                c for c in leaders if apparent_sizes(self.photo.camera, self.model.mesh, c.placement)[0] > 0.6 * side
+            ]
+            yield from self.enter(large, (Round(side, MEDIUM[0].spreads), Round(side, NARROW)))
+        yield True
+
+    def enter(self, candidates: list[Candidate], rounds: tuple[Round, ...]) -> Iterator[bool]:
+        """Snap and score candidates, new ones or in place of their former selves. Of two alike, the finer stays."""
+        done, at_once = [], int(2 * TOGETHER * self.device.widening)
+        for first in range(0, len(candidates), at_once):
+            yield False
+            some = candidates[first : first + at_once]
+            parts = self.device.in_batches(
+                lambda batch, some=some: self._snap(some[batch], rounds), len(some), min(TOGETHER, -(-len(some) // 2))
+            )
+            done += [candidate for part in parts for candidate in part]
+        everyone = done + [candidate for candidate in self.candidates if candidate not in candidates]
+        everyone.sort(key=lambda candidate: (-candidate.side, -candidate.score))
+        self.candidates = sorted(distinct(everyone, self.model.mesh, self.photo.camera), key=lambda c: -c.score)
+
+    def rank(self, candidates: list[Candidate], cues: np.ndarray) -> np.ndarray:
+        places = np.array([place_cues(candidate.place, self.model) for candidate in candidates], np.float32)
+        return shipped_network("ranker", CPU)(cues[:, None].astype(np.float32), places)[:, 0]
+
+    def _leaders(self, places: set[Place], count: int) -> list[Candidate]:
+        by_place: dict[Place, list[Candidate]] = {}
+        for candidate in self.candidates:
+            if candidate.place in places and (candidate.score > HOPELESS or not candidate.place.guessed):
+                by_place.setdefault(candidate.place, []).append(candidate)
+        return [c for ranked in by_place.values() for c in ranked[:count] if c.score > ranked[0].score - BEHIND]
+
+    def _snap(self, candidates: list[Candidate], rounds: tuple[Round, ...]) -> list[Candidate]:
+        placements = joined(candidates)
+        for how in rounds:
+            fit = snap(self.photo, self.model.mesh, placements, how, self.device, hold_focal=self.hold_focal)
+            placements = fit.placements
+        fit = self._up_to_symmetry(fit)
+        moved = [
+            replace(candidate, placement=placements[[index]], side=how.side, covariance=fit.covariances[index])
+            for index, candidate in enumerate(candidates)
+        ]
+        scores = self.rank(moved, pose_cues(self.photo, self.model, [c.place for c in moved], fit, self.device))
+        return [
+            replace(c.through("snap") if how.moves else c, score=float(score))
+            for c, score in zip(moved, scores, strict=True)
+        ]
+
+    def _up_to_symmetry(self, fit: Fit) -> Fit:
+        """A turn that changes nothing is no uncertainty."""
+        axis = find_turns(self.model.mesh).free_axis
+        if axis is None:
+            return fit
+        turns = np.pad(fit.placements.aspects @ axis, ((0, 0), (0, 4)))
+        return replace(
+            fit, covariances=np.linalg.inv(np.linalg.inv(fit.covariances) + 1e6 * turns[:, None] * turns[..., None])
+        )

@@ -1,0 +1,68 @@
+"""All that speaks for or against a snapped pose, as the numbers that the ranker weighs."""
+
+import numpy as np
+
+from meshpin.compute import Device
+from meshpin.formats.photo import Photo
+from meshpin.geometry import Model
+from meshpin.geometry.box import boxes_around
+from meshpin.geometry.placements import FOCAL_SPREAD, Placements
+from meshpin.geometry.views import UPRIGHT_LOWEST, UPRIGHT_ROLL, up_vector
+from meshpin.refine.candidates import Place
+from meshpin.refine.scorer import Scorer
+from meshpin.refine.snap import Fit
+
+
+def pose_cues(photo: Photo, model: Model, places: list[Place], fit: Fit, device: Device) -> np.ndarray:
+    """(poses, cues), each of about unit size."""
+    camera, mesh, poses = photo.camera, model.mesh, fit.placements
+    templates, _ = Scorer(photo, mesh, poses, device, shifts=0, scales=0)(poses, np.arange(len(poses)))
+    patches = np.array(
+        [place.match.scores(poses[[index]])[0] if place.match else 0 for index, place in enumerate(places)]
+    )
+    outlines = poses.outlines(camera, mesh)
+    whole, shown = boxes_around(outlines), boxes_around(np.clip(outlines, 0, np.array(camera.size) - 1))
+    jacobians = poses.jacobians(camera, np.tile((mesh.extremes[::8] - mesh.centre) / mesh.diameter, (len(poses), 1, 1)))
+    looseness = np.sqrt((jacobians @ fit.covariances[:, None] * jacobians).sum((2, 3)).max(1)) / poses.sizes
+    return np.column_stack(
+        [
+            fit.cues * 2,
+            templates / 4 - 1,
+            patches * 2,
+            np.log(looseness / 0.02),
+            np.log(poses.sizes / max(camera.size) * 4),
+            np.log(fit.zooms),
+            np.log(fit.zooms * poses.sizes / 140),
+            2 * (1 - shown[:, 2:].prod(1) / (whole[:, 2:].prod(1) + 1)),
+            np.minimum(np.abs(np.log(poses.focals / camera.fx)) / FOCAL_SPREAD.get(camera.source, 1), 3),
+            _toppled(poses, model),
+            _overhangs(whole, shown, places),
+        ]
+    )
+
+
+def place_cues(place: Place, model: Model) -> np.ndarray:
+    lessons = np.log1p(min(place.match.bank.lessons, 12)) / 2 if place.match else 0
+    return np.array(
+        [place.drawn, place.guessed, place.lead, bool(place.match), lessons, model.mesh.colours is not None]
+    )
+
+
+def _toppled(poses: Placements, model: Model) -> np.ndarray:
+    """How far outside its view range a pose is, in tens of degrees, up to three."""
+    up = poses.aspects @ up_vector(model.up)
+    below = UPRIGHT_LOWEST + np.degrees(np.arcsin(up[:, 2].clip(-1, 1)))
+    rolled = (np.degrees(np.abs(np.arctan2(up[:, 0], -up[:, 1]))) - UPRIGHT_ROLL) * (up[:, :2] ** 2).sum(1)
+    return np.clip(np.maximum(below, rolled) / 10, 0, 3) * (model.views == "upright")
+
+
+def _overhangs(whole: np.ndarray, shown: np.ndarray, places: list[Place]) -> np.ndarray:
+    """(poses, 4) in rising order: how far past each side of its drawn box a pose reaches. A box may end at the photo's edge."""
+    drawn = np.array([place.box for place in places])
+    first, second = (
+        np.hstack([drawn[:, :2] - box[:, :2], box[:, :2] + box[:, 2:] - drawn[:, :2] - drawn[:, 2:]])
+        / np.tile(drawn[:, 2:], 2)
+        for box in (whole, shown)
+    )
+    shares = np.sort(np.where(np.abs(first) < np.abs(second), first, second), 1)
+    return 3 * shares / (np.abs(shares) + 0.2) * np.array([place.drawn for place in places])[:, None]
