@@ -8,7 +8,8 @@ from typing import Protocol
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from meshpin.pipeline.events import DeviceName, Event, Progress, Sampled
+from meshpin.pipeline.events import DeviceName, Event, Notice, Progress, Sampled
+from meshpin.pipeline.jobs import PrepareJob
 from meshpin_app.jobs.worker import START_UP, Ended, Job, Ready, serve
 
 POLL_MS = 33  # events are taken in batches at this pace, which is what keeps drawing to one frame for many samples
@@ -22,16 +23,24 @@ class Listener(Protocol):
 
 
 class EngineProcess(QObject):
-    """Runs one job at a time. A new job pre-empts the running one, whose late events are dropped."""
+    """Runs one job at a time. A new job pre-empts the running one, whose late events are dropped.
+
+    A chore is a job that nobody waits for. It has no listener, and `stop` leaves it running.
+    """
 
     changed = Signal()
+    freed = Signal()  # it has warmed up, or a job has ended
     problem = Signal(str)
+    notice = Signal(str)
 
     def __init__(self, device: DeviceName, cache: Path, parent: QObject) -> None:
         super().__init__(parent)
         self.device = ""  # "cpu" or "cuda", once the engine has warmed up
         self.progress: Progress | None = None  # of the running job
         self.listener: Listener | None = None
+        self.chore: PrepareJob | None = None  # the running one
+        self.chore_text = ""  # what it is doing
+        self.last_chore: PrepareJob | None = None  # the last to end, well or badly, without being pre-empted
         self.process: BaseProcess | None = None
         self._arguments = device, cache
         self._number = START_UP
@@ -39,12 +48,22 @@ class EngineProcess(QObject):
         self._timer.timeout.connect(self._poll)
         self._spawn()
 
+    @property
+    def is_free(self) -> bool:
+        return bool(self.device) and self.listener is None
+
     def start(self, job: Job, listener: Listener, text: str) -> None:
         self.stop()
         if self.process is None:
             self._spawn()
         self.listener, self.progress = listener, Progress(text, 0)
         self._send(job)
+        self.changed.emit()
+
+    def start_chore(self, job: PrepareJob) -> None:
+        """Only while the engine `is_free`."""
+        self._send(job)
+        self.chore, self.last_chore = job, None
         self.changed.emit()
 
     def stop(self) -> None:
@@ -71,9 +90,11 @@ class EngineProcess(QObject):
             self.process.join()
             self._pipe.close()
         self.process, self.device = None, ""
+        self._end_chore()  # it may be what killed the engine, so it is not tried again
 
     def _send(self, job: Job | None) -> None:
         self._number += 1
+        self.chore, self.chore_text = None, ""
         with suppress(OSError):  # the process has died, as the next poll finds
             self._pipe.send((self._number, job))
 
@@ -88,10 +109,17 @@ class EngineProcess(QObject):
             if isinstance(reply, Ready):
                 self.device = reply.device
                 self.changed.emit()
+                self.freed.emit()
+            elif isinstance(reply, Notice):  # even from a pre-empted job, as it is said only once
+                self.notice.emit(reply.text)
             elif number == START_UP:
                 self._recover(reply.error)
                 return
-        self._deliver([reply for number, reply in replies if number == self._number != START_UP])
+        current = [reply for number, reply in replies if number == self._number != START_UP]
+        if self.chore:
+            self._follow_chore(current)
+        else:
+            self._deliver(current)
         if not alive:
             then = "It has been restarted" if self.device else "It will be started again when needed"
             self._recover(f"The engine stopped unexpectedly. {then}; no annotation is lost.")
@@ -102,8 +130,9 @@ class EngineProcess(QObject):
             return
         events = [reply for reply in replies if not isinstance(reply, Ended)]
         for event in events:
+            done = self.progress.fraction if self.progress else 0
             if isinstance(event, Progress):
-                self.progress = event
+                self.progress = Progress(event.text, max(event.fraction, done))
             elif isinstance(event, Sampled):
                 self.progress = Progress("Refining", event.step / max(event.steps, 1))
         listener.receive(events)
@@ -112,6 +141,20 @@ class EngineProcess(QObject):
                 self.problem.emit(last.error)
             self._end(finished=not last.error)
         self.changed.emit()
+
+    def _follow_chore(self, replies: list[Event | Ended]) -> None:
+        for reply in replies:
+            if isinstance(reply, Progress):
+                self.chore_text = reply.text
+            elif isinstance(reply, Ended):
+                self._end_chore()
+                if reply.error:
+                    self.problem.emit(reply.error)
+        if replies:
+            self.changed.emit()
+
+    def _end_chore(self) -> None:
+        self.last_chore, self.chore, self.chore_text = self.chore or self.last_chore, None, ""
 
     def _recover(self, error: str) -> None:
         """Restart at once only an engine that once worked, so that one that cannot start is not tried for ever."""
@@ -127,3 +170,4 @@ class EngineProcess(QObject):
         if listener:
             listener.ended(finished)
         self.changed.emit()
+        self.freed.emit()

@@ -6,7 +6,7 @@ from meshpin.errors import MeshpinError
 from meshpin.geometry import Proposal
 from meshpin.pipeline.events import Event, Found, RefineOptions, Sampled
 from meshpin.pipeline.jobs import refine_job
-from meshpin.project import review
+from meshpin.project import Instance, review
 from meshpin_app.jobs.engine_process import EngineProcess
 from meshpin_app.model.editor import Editor
 
@@ -24,6 +24,7 @@ class Refinement(QObject):
         self._editor, self._engine = editor, engine
         self._selection, self._document = editor.selection, editor.document
         self.samples: list[Sampled] = []  # of the selected instance's last refinement
+        self.confidence_before: float | None = None  # of the pose that it began from
         self._instance_id: str | None = None
         self._gesture = object()
         self._storing = False
@@ -38,7 +39,8 @@ class Refinement(QObject):
     @property
     def trial(self) -> Proposal | None:
         """Where the leading chain is now."""
-        return max(self.samples[-1].chains, key=lambda chain: chain.score) if self.running and self.samples else None
+        chains = self.samples[-1].chains if self.running and self.samples else ()
+        return max(chains, key=lambda chain: chain.score, default=None)
 
     def start(self) -> None:
         self._engine.stop()
@@ -49,11 +51,12 @@ class Refinement(QObject):
         start = Proposal(instance.model, instance.camera_from_model, instance.camera)
         options = RefineOptions(seed=self._runs)  # so that refining again tries other moves
         try:
-            job = refine_job(self._document.project, photo, [start], options, instance.id)
+            job = refine_job(self._document.project, photo, [start], options, instance.id, self._document.teaching())
         except MeshpinError as error:
             self._document.problem.emit(str(error))
             return
         self.samples, self._instance_id, self._gesture = [], instance.id, object()
+        self.confidence_before = instance.confidence
         self._runs += 1
         self._engine.start(job, self, "Refining")
         self.changed.emit()
@@ -67,7 +70,7 @@ class Refinement(QObject):
             elif isinstance(event, Found) and event.proposals:
                 best = event.proposals[0]
         instance = self._selection.instance
-        if best and instance and best.camera_from_model != instance.camera_from_model:
+        if best and instance and _is_news(best, instance):
             self._storing = True
             try:
                 self._editor.put("Refine", review.draft(best, instance), self._gesture)
@@ -89,3 +92,9 @@ class Refinement(QObject):
             if self.running:
                 self._engine.stop()
             self.changed.emit()
+
+
+def _is_news(best: Proposal, instance: Instance) -> bool:
+    """A new confidence alone does not take an accepted pose back for review."""
+    rated = instance.awaits_review and best.confidence not in (None, instance.confidence)
+    return rated or best.camera_from_model != instance.camera_from_model

@@ -11,9 +11,9 @@ from queue import SimpleQueue
 
 from meshpin.errors import MeshpinError
 from meshpin.pipeline.events import DeviceName
-from meshpin.pipeline.jobs import DetectJob, RefineJob
+from meshpin.pipeline.jobs import DetectJob, PrepareJob, RefineJob
 
-Job = DetectJob | RefineJob
+Job = DetectJob | RefineJob | PrepareJob
 Request = tuple[int, Job | None]  # each reply carries its request's number; None only cancels
 
 START_UP = 0  # the number on replies to no request

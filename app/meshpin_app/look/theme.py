@@ -68,6 +68,7 @@ QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QToolTip { background: $field; color: $text; border: 1px solid $line; padding: 4px; }
 #ruled { border-top: 1px solid $line; }
 #notice { background: $field; border-left: 3px solid $danger; border-top: 1px solid $line; }
+#notice[calm="true"] { border-left-color: $accent; }
 #dropzone { border: 2px dashed $line; border-radius: 12px; }
 #heading { color: $muted; font-size: 11px; font-weight: bold; }
 #title { font-size: 26px; font-weight: bold; }

@@ -22,9 +22,9 @@ class Label(QLabel):
 class Line(Label):
     """One line that takes the room there is, and is shortened to fit. Its tooltip has all of it."""
 
-    def __init__(self, role: str = "", elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
+    def __init__(self, role: str = "") -> None:
         super().__init__(role=role)
-        self._elide = elide
+        self.elide = Qt.TextElideMode.ElideRight
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def setText(self, text: str) -> None:
@@ -35,7 +35,7 @@ class Line(Label):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.drawText(
-                self.rect(), self.alignment(), self.fontMetrics().elidedText(self.text(), self._elide, self.width())
+                self.rect(), self.alignment(), self.fontMetrics().elidedText(self.text(), self.elide, self.width())
             )
 
 
@@ -81,7 +81,8 @@ class Choice(QComboBox):
             self.addItem(label, value)
 
     def show_value(self, value: str) -> None:
-        self.setCurrentIndex(self.findData(value))
+        if value != self.currentData():  # setting it again would move the highlight in an open list
+            self.setCurrentIndex(self.findData(value))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -1,11 +1,13 @@
-"""Poses and cameras in plain words."""
+"""Poses, cameras and confidence in plain words."""
 
 import math
+import re
+from collections.abc import Mapping
 
 import numpy as np
 
 from meshpin.formats.photo import FULL_FRAME_DIAGONAL
-from meshpin.geometry import Camera, FocalSource, Mesh
+from meshpin.geometry import Camera, FocalSource, Mesh, Uncertainty
 from meshpin.geometry.pose import rotation_towards
 from meshpin.geometry.views import view_rotation
 from meshpin.project import Instance, ModelRecord
@@ -21,6 +23,27 @@ FOCAL_SOURCES: dict[FocalSource, str] = {
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def chance(confidence: float) -> str:
+    """Never certain, either way."""
+    return "<1%" if confidence < 0.01 else f"{min(confidence, 0.99):.0%}"
+
+
+def uncertainty_in_words(uncertainty: Uncertainty, *, focal_held: bool) -> str:
+    text = f"Within about {_roughly(uncertainty.rotation)}° and {_roughly(100 * uncertainty.depth)}% in distance"
+    return (
+        text if focal_held or not uncertainty.focal else f"{text}\nFocal length ±{_roughly(100 * uncertainty.focal)}%"
+    )
+
+
+def _roughly(value: float) -> str:
+    return f"{max(value, 0.1):.1f}" if value < 0.95 else f"{value:.0f}"
+
+
+def with_model_names(text: str, models: Mapping[str, ModelRecord]) -> str:
+    """The engine knows models by their ids, and the user by their names."""
+    return re.sub(r"[\w-]+", lambda word: models[word[0]].name if word[0] in models else word[0], text)
 
 
 def pixels_per_mm(camera: Camera) -> float:

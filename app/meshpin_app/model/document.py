@@ -10,6 +10,7 @@ from PySide6.QtGui import QUndoStack
 
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Camera, Proposal
+from meshpin.pipeline.teaching import Teaching, accepted_examples
 from meshpin.project import ModelRecord, PhotoRecord, Project, StoredProposals
 from meshpin.project.store import Report, natural_order
 from meshpin_app.model.saver import Saver
@@ -76,6 +77,10 @@ class Document(QObject):
             except MeshpinError as error:
                 self._report(str(error))
         return self._proposals[photo_id]
+
+    def teaching(self) -> Teaching:
+        """The accepted poses, for the engine to learn from."""
+        return Teaching(accepted_examples(self.project, self.photos.values()))
 
     def read_again(self, photo_id: str) -> None:
         """Take in what the command line, git or another window has written for a photo, so as not to overwrite it."""

@@ -9,8 +9,8 @@ from meshpin.project.adding import ModelSettings
 from meshpin.project.records import new_id
 from meshpin_app.model import moves
 from meshpin_app.model.commands import EditModel, EditPhoto, RemovePhoto
+from meshpin_app.model.sameness import is_sure, same_object
 from meshpin_app.model.selection import Selection
-from meshpin_app.model.suggestions import same_object
 
 
 class Editor:
@@ -25,16 +25,24 @@ class Editor:
             self._edit(text, review.with_instance(photo, instance), instance.id, gesture)
 
     def choose(self, rank: int) -> None:
-        """Make a draft of a proposal, in place of what stood for the same object."""
+        """Make a draft of a proposal, in place of what stood for the same object.
+
+        An accepted instance is only replaced if it is selected. Otherwise it is selected.
+        """
         selection = self.selection
         proposals, selected = selection.proposals, selection.instance
         if not selection.ready or rank >= len(proposals):
             return
         proposal = proposals[rank]
-        replaceable = [each for each in selection.instances if each.awaits_review or each is selected]
-        replaced = same_object(proposal, replaceable, selection.box_of)
-        if replaced is None and selected and selected.awaits_review and self.rank_of(selected) is not None:
-            replaced = selected  # the user is leafing through the proposals, and has put no work into this one
+        replaced = same_object(proposal, selection.instances, selection.footprint_of)
+        if selected and selected.awaits_review:
+            # Leafing through the proposals gives up one that the user has put no work into, unless it is a sure find.
+            leafing = self.rank_of(selected) is not None and bool(proposal.box or not is_sure(selected))
+            if (proposal.box and selection.is_on(proposal.box)) or (leafing and replaced is None):
+                replaced = selected
+        if replaced and replaced.is_accepted and replaced is not selected:
+            selection.select_instance(replaced.id)
+            return
         instance = review.draft(proposal, replaced)
         self.put("Choose proposal", instance)
         selection.select_instance(instance.id)
@@ -47,13 +55,15 @@ class Editor:
     def place(self, view: Box) -> None:
         """Place the selected model by hand, turned as in its 3D view: in its box, or else in the middle of `view`."""
         selection = self.selection
-        photo, model, selected, search = selection.photo, selection.model, selection.instance, selection.search
+        photo, model, selected, question = selection.photo, selection.model, selection.instance, selection.question
         if not (photo and model and selection.ready and (mesh := selection.assets.mesh(model.id))):
             return
         side = 0.4 * min(view.width, view.height)
         box, name = Box.around([view.centre - side / 2, view.centre + side / 2]), new_id()
         if selected and selected.awaits_review and self.rank_of(selected) is not None:
-            box, name = (search and search.box) or box, selected.id  # in place of a proposal that is no good
+            name = selected.id  # in place of a proposal that is no good
+            if isinstance(question, Box):
+                box = selection.box_of(selected) if question.is_click else question
         camera = self.document.camera(photo)
         pose = moves.filling(box, mesh, camera, view_rotation(model.up, *selection.orbit))
         self.put("Place model", Instance(name, model.id, pose, camera, Provenance.now("hand")))

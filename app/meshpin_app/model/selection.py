@@ -2,17 +2,19 @@
 
 from typing import Literal
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from meshpin.geometry import Box, Proposal
 from meshpin.geometry.box import overlap
-from meshpin.pipeline.events import Search
 from meshpin.project import Instance, ModelRecord, PhotoRecord, review
 from meshpin_app.model.assets import Assets
 from meshpin_app.model.commands import Place
 from meshpin_app.model.document import Document
-from meshpin_app.model.moves import box_in_photo
-from meshpin_app.model.suggestions import SEPARATE, Rankings, rankings, suggestion_id, suggestions
+from meshpin_app.model.moves import box_in_photo, footprint
+from meshpin_app.model.rankings import Question, Rankings, is_unlikely, rankings
+from meshpin_app.model.sameness import LOOSE, Posed
+from meshpin_app.model.suggestions import Offers, offers, suggestion_id, suggestions
 
 Tool = Literal["move", "box"]
 
@@ -30,10 +32,13 @@ class Selection(QObject):
         self.tool: Tool = "move"
         self.orbit = (-55.0, 20.0)  # the azimuth and elevation from which models are shown, and placed by hand
         self._model_id: str | None = None
+        self._any_model = True
         self._instance_id: str | None = None
         self.automatic = True  # the user has picked no instance, so the first that awaits review is selected
         self._row = 0
         self._rankings: Rankings = {}
+        self._offers: Offers = {}
+        self._offered: dict[str, Offers] = {}  # all that each photo has offered, so that ids stay with their objects
         self._ranked_from: object = None
         document.photo_changed.connect(self._on_photo_changed)
         document.photos_changed.connect(self._on_photos_changed)
@@ -44,7 +49,13 @@ class Selection(QObject):
         self._on_photos_changed()
 
     @property
+    def any_model(self) -> bool:
+        """Whether no model is chosen, so that a box or a click is searched for all the photo's candidates."""
+        return self._any_model and len(self.document.models) > 1
+
+    @property
     def model(self) -> ModelRecord | None:
+        """The model on show: the selected instance's, or the last one chosen."""
         models = self.document.models
         return models.get(self._model_id or "") or next(iter(models.values()), None)
 
@@ -61,34 +72,56 @@ class Selection(QObject):
         """Whether the photo and all that belongs on it can be seen. Until then, nothing on it can be edited."""
         if self.photo is None or self.assets.pyramid(self.photo) is None:
             return False
-        posed: list[Instance | Proposal] = [*self.photo.instances, *self.document.proposals(self.photo.id)]
+        posed: list[Posed] = [*self.photo.instances, *self.document.proposals(self.photo.id)]
         return not any(map(self.assets.is_loading, {each.model for each in posed}))
 
     @property
-    def search(self) -> Search | None:
-        """The search that the selected instance came from or lies in, or else the selected model's latest."""
-        model, instance = self.model, self.instance
-        searches = [search for search in reversed(self._rankings) if model and search.model == model.id]
+    def question(self) -> Question | None:
+        """The search that the selected instance came from or lies in, or else the model's latest."""
+        photo, model, instance = self.photo, self.model, self.instance
+        if photo is None or model is None:
+            return None
 
-        def nearness(search: Search) -> float:
-            if instance is None or self.photo is None:
+        def nearness(question: Question) -> float:
+            ranked = self._rankings[question]
+            if isinstance(question, Box) and suggestion_id(photo.id, question) == self._instance_id:
+                return 3
+            if all(proposal.model != model.id for proposal in ranked):
+                return -1 if self.any_model and instance is None else -np.inf
+            if instance is None:
                 return 0
-            if suggestion_id(self.photo.id, search) == instance.id:
+            if any(proposal.camera_from_model == instance.camera_from_model for proposal in ranked):
                 return 2
-            return float(overlap(search.box, self.box_of(instance))) if search.box else SEPARATE
+            return LOOSE if isinstance(question, str) else float(overlap(self.box_of(ranked[0]), self.box_of(instance)))
 
-        return max(searches, key=nearness, default=None)
+        nearest = max(reversed(self._rankings), key=nearness, default=None)
+        return nearest if nearest and nearness(nearest) > -np.inf else None
 
     @property
     def proposals(self) -> list[Proposal]:
         """The proposals to choose from, best first."""
-        search = self.search
-        return self._rankings[search] if search else []
+        question = self.question
+        return self._rankings[question] if question else []
+
+    @property
+    def not_found(self) -> list[str]:
+        """The models that the whole photo was searched for, and that are most likely not in it."""
+        present = {instance.model for instance in self.instances}
+        searched = (model for model in self.document.models if model in self._rankings and model not in present)
+        return [model for model in searched if is_unlikely(self._rankings[model][0])]
+
+    def is_on(self, box: Box) -> bool:
+        """Whether the suggestion for this box or click is selected, or would be if there were one."""
+        return self.photo is not None and self._instance_id == suggestion_id(self.photo.id, box)
 
     def is_suggestion(self, instance: Instance) -> bool:
         return self.photo is not None and all(stored.id != instance.id for stored in self.photo.instances)
 
-    def box_of(self, posed: Instance | Proposal) -> Box:
+    def footprint_of(self, posed: Posed) -> np.ndarray:
+        mesh = self.assets.mesh(posed.model)
+        return footprint(posed.camera_from_model, mesh, posed.camera) if mesh else np.empty((0, 2))
+
+    def box_of(self, posed: Posed) -> Box:
         mesh = self.assets.mesh(posed.model)
         return box_in_photo(posed.camera_from_model, mesh, posed.camera) if mesh else Box(0, 0, 0, 0)
 
@@ -108,14 +141,18 @@ class Selection(QObject):
         if upcoming := self._next_to_review():
             self.show_photo(upcoming.id)
 
-    def select_model(self, model_id: str) -> None:
-        self._model_id = model_id
-        self.select_instance(next((each.id for each in self.awaiting if each.model == model_id), None))
+    def select_model(self, model_id: str | None) -> None:
+        """None is any model."""
+        self._any_model = model_id is None
+        if model_id is None:
+            self.changed.emit()
+        else:
+            self._show_model(model_id)
 
     def step_model(self, step: int) -> None:
         if self.model:
-            ids = list(self.document.models)
-            self.select_model(ids[(ids.index(self.model.id) + step) % len(ids)])
+            ids: list[str | None] = [None, *self.document.models] if len(self.document.models) > 1 else [self.model.id]
+            self.select_model(ids[(ids.index(None if self.any_model else self.model.id) + step) % len(ids)])
 
     def select_instance(self, instance_id: str | None) -> None:
         """The id may be that of a suggestion still to come."""
@@ -129,6 +166,10 @@ class Selection(QObject):
     def use_tool(self, tool: Tool) -> None:
         self.tool = tool
         self.changed.emit()
+
+    def _show_model(self, model_id: str) -> None:
+        self._model_id = model_id
+        self.select_instance(next((each.id for each in self.awaiting if each.model == model_id), None))
 
     def _next_to_review(self) -> PhotoRecord | None:
         photos = list(self.document.photos.values())
@@ -158,7 +199,7 @@ class Selection(QObject):
 
     def _revisit(self, place: Place) -> None:
         if place.model:
-            self.select_model(place.model)
+            self._show_model(place.model)
         elif place.photo in self.document.photos:
             self.show_photo(place.photo)
             if place.instance:
@@ -176,7 +217,7 @@ class Selection(QObject):
                 mesh = self.assets.mesh(instance.model)
                 if instance.state != "rejected":
                     self.instances.append(review.instance_as_shown(instance, photo, camera, mesh) if mesh else instance)
-            self.instances += suggestions(photo, self._rankings, self.box_of)
+            self.instances += suggestions(photo, self._offers, self.footprint_of)
         if self.automatic and self.instance is None and self.awaiting:
             self._instance_id = self.awaiting[0].id
         if self.instance:
@@ -187,11 +228,14 @@ class Selection(QObject):
         """Refit and sort the proposals, unless nothing that they depend on has changed, as during a drag."""
         camera, stored = self.document.camera(photo), self.document.proposals(photo.id)
         meshes = {model: self.assets.mesh(model) for model in {proposal.model for proposal in stored}}
-        inputs = (stored, meshes, camera, review.focal_is_held(photo))
-        if inputs != self._ranked_from:
-            self._ranked_from = inputs
-            self._rankings = rankings(
-                review.proposal_as_shown(proposal, photo, camera, mesh)
-                for proposal in stored
-                if (mesh := meshes[proposal.model])
-            )
+        inputs = (photo.id, stored, meshes, camera, review.focal_is_held(photo))
+        if inputs == self._ranked_from:
+            return
+        self._ranked_from = inputs
+        shown = {id(p): review.proposal_as_shown(p, photo, camera, mesh) for p in stored if (mesh := meshes[p.model])}
+        found = rankings(proposal for proposal in stored if id(proposal) in shown)
+        earlier = self._offered.setdefault(photo.id, {})
+        offered = offers(photo.id, found, earlier, self.footprint_of)  # as stored, so that no camera changes an id
+        earlier.update(offered)
+        self._rankings = {question: [shown[id(p)] for p in ranked] for question, ranked in found.items()}
+        self._offers = {name: shown[id(proposal)] for name, proposal in offered.items()}

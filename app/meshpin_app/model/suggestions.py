@@ -1,81 +1,65 @@
 """Which proposals to put before the user.
 
 A suggestion is the best proposal for an object, dressed as a draft instance that is not stored. So it is accepted,
-rejected, dragged and refined like any other, and looking at a photo changes no file. Its id comes from its search:
-once an instance with that id is stored, the suggestion has been dealt with.
+rejected, dragged and refined like any other, and looking at a photo changes no file. Once an instance with its id is
+stored, it has been dealt with. So the id must stay with the object, however the proposals change and reorder: it comes
+from the box or click, and in a search of the whole photo it is handed on to the proposal that stands in the same place.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from meshpin.geometry import Box, Proposal
-from meshpin.geometry.box import overlap
-from meshpin.pipeline.events import Search
 from meshpin.project import Instance, PhotoRecord, review
+from meshpin_app.model.rankings import Rankings, doubt, is_unlikely
+from meshpin_app.model.sameness import FootprintOf, is_sure, pairs, same_object
 
-SAME_OBJECT = 0.4  # the overlap of two boxes from which they are taken to show one object
-SEPARATE = 0.1  # and below which they surely show two
-NEAR_BEST = 0.8  # a separate find is suggested too if it has this much of the best score,
-ABOVE_WORST = 1.25  # and this much of the worst: where all score alike, all are clutter
-
-Rankings = dict[Search, list[Proposal]]
-BoxOf = Callable[[Instance | Proposal], Box]
+Offers = dict[str, Proposal]  # by the id that each has as a suggestion
 
 
-def rankings(proposals: Iterable[Proposal]) -> Rankings:
-    """Each search's proposals, best first."""
-    found: Rankings = {}
-    for proposal in proposals:
-        found.setdefault(Search(proposal.model, proposal.box), []).append(proposal)
-    return {search: sorted(ranked, key=lambda proposal: -proposal.score) for search, ranked in found.items()}
+def suggestion_id(photo_id: str, box: Box) -> str:
+    return _digest(photo_id, [float(side) for side in box])
 
 
-def suggestion_id(photo_id: str, search: Search, copy: int = 0) -> str:
-    box = [float(side) for side in search.box or ()]
-    return hashlib.sha256(repr((photo_id, search.model, box, copy)).encode()).hexdigest()[:12]
+def offers(photo_id: str, found: Rankings, earlier: Offers, footprint_of: FootprintOf) -> Offers:
+    """One proposal for each object found. `earlier` is all that this photo has offered before."""
+    marked = {suggestion_id(photo_id, ask): ranked[0] for ask, ranked in found.items() if isinstance(ask, Box)}
+    objects = [best for ask, ranked in found.items() if isinstance(ask, str) for best in _objects(ranked)]
+    names = [name for name, proposal in earlier.items() if proposal.box is None]
+    known = pairs(objects, [earlier[name] for name in names], footprint_of)
+    named = {names[known[index]]: objects[index] for index in known}
+    for proposal in (proposal for index, proposal in enumerate(objects) if index not in known):
+        name = _digest(photo_id, proposal.model, proposal.camera_from_model.matrix.tolist())
+        while name in named:  # it was handed on from this very pose
+            name = _digest(name)
+        named[name] = proposal
+    return marked | named
 
 
-def suggestions(photo: PhotoRecord, found: Rankings, box_of: BoxOf) -> list[Instance]:
-    """The suggestions that have not been dealt with, surest first. A complete photo has none."""
+def suggestions(photo: PhotoRecord, offered: Offers, footprint_of: FootprintOf) -> list[Instance]:
+    """The offers that have not been dealt with, surest first. A complete photo has none."""
     if photo.complete:
         return []
     settled = {instance.id for instance in photo.instances}
     standing = [instance for instance in photo.instances if instance.state != "rejected"]
-    offers = [
-        (proposal, suggestion_id(photo.id, search, copy))
-        for search, ranked in found.items()
-        for copy, proposal in enumerate(ranked[:1] if search.box else _copies(ranked, box_of))
-    ]
-    return [
-        replace(review.draft(proposal), id=name)
-        for proposal, name in sorted(offers, key=lambda offer: -offer[0].score)
-        if name not in settled and same_object(proposal, standing, box_of) is None
-    ]
+    waiting = {
+        name: proposal
+        for name, proposal in offered.items()
+        if proposal.box and name not in settled and not same_object(proposal, standing, footprint_of)
+    }
+    # An instance, or what a box found, accounts for one object of the whole photo's, and not for its neighbours too.
+    free = [(name, proposal) for name, proposal in offered.items() if proposal.box is None]
+    taken = pairs([proposal for _, proposal in free], [*photo.instances, *waiting.values()], footprint_of)
+    waiting |= {name: p for index, (name, p) in enumerate(free) if index not in taken and name not in settled}
+    return [replace(review.draft(waiting[name]), id=name) for name in sorted(waiting, key=lambda n: doubt(waiting[n]))]
 
 
-def same_object(proposal: Proposal, instances: Iterable[Instance], box_of: BoxOf) -> Instance | None:
-    """The instance of the proposal's model that stands where it does."""
-    shared = [(float(overlap(box_of(proposal), box_of(i))), i) for i in instances if i.model == proposal.model]
-    most, instance = max(shared, key=lambda pair: pair[0], default=(0, None))
-    return instance if most >= SAME_OBJECT else None
+def _objects(ranked: Sequence[Proposal]) -> list[Proposal]:
+    """Rival poses share their chances, so those that are sure are all of different objects."""
+    return [p for p in ranked if is_sure(p)] or [p for p in ranked[:1] if not is_unlikely(p)]
 
 
-def outlasting(proposals: Iterable[Proposal], searches: Sequence[Search]) -> tuple[Proposal, ...]:
-    """The proposals that new searches leave in place: those of other models, and of boxes elsewhere."""
-
-    def superseded(old: Proposal, new: Search) -> bool:
-        elsewhere = old.box and new.box and overlap(old.box, new.box) < SAME_OBJECT
-        return old.model == new.model and not elsewhere
-
-    return tuple(old for old in proposals if not any(superseded(old, new) for new in searches))
-
-
-def _copies(ranked: list[Proposal], box_of: BoxOf) -> list[Proposal]:
-    copies = ranked[:1]
-    for proposal in ranked[1:]:
-        confident = proposal.score >= max(NEAR_BEST * ranked[0].score, ABOVE_WORST * ranked[-1].score) > 0
-        if confident and all(overlap(box_of(proposal), box_of(other)) < SEPARATE for other in copies):
-            copies.append(proposal)
-    return copies
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]

@@ -2,6 +2,8 @@
 
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.refinement import Refinement
+from meshpin_app.look.words import counted
+from meshpin_app.model.rankings import is_unlikely
 from meshpin_app.model.selection import Selection
 
 DRAGGING = "Drag to move; Shift turns, Ctrl rolls, both set distance."
@@ -19,14 +21,21 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement) -> 
         return "Loading…"
     if refinement.running:
         return "Refining: the white outline is the pose being tried. Esc stops and keeps the best so far."
+    target = "an object" if selection.any_model else f"the {model.name}"
     if selection.tool == "box":
-        return f"Drag a box round the whole {model.name}, hidden parts too. W and S change the model."
+        return f"Click {target}, or drag a box round all of it, hidden parts too. W and S change the model."
+    others = min(len(selection.proposals), 9)
+    choices = f"1-{others} choose, " if others > 1 else ""
     if instance and instance.awaits_review:
-        others = min(len(selection.proposals), 9)
-        choices = f"1-{others} choose, " if others > 1 else ""
-        return f"Enter accepts, {choices}R refines, Del rejects, B draws a box. {DRAGGING}"
+        keys = f"Enter accepts, {choices}R refines, Del rejects, B finds another."
+        doubtful = is_unlikely(instance) and not detection.running_here
+        return f"This pose is probably wrong. {keys}" if doubtful else f"{keys} {DRAGGING}"
     if detection.running_here:
         return "Searching. Esc stops."
+    missing = selection.not_found
+    if not (instance or photo.complete or selection.any_model) and model.id in missing:
+        empty = "" if selection.instances else " Nothing here? Press C."
+        return f"Nothing sure was found for {target}. {_guesses(others)}, and B lets you point at it.{empty}"
     if selection.awaiting:
         return "Enter goes to the next instance to review."
     if photo.complete:
@@ -34,5 +43,14 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement) -> 
             return "Every photo is complete. File > Export BOP writes the poses."
         return "This photo is complete. N goes to the next one to review."
     if photo.instances:
-        return "Is that every object? Enter marks the photo complete and goes on. B draws a box round another."
-    return f"Press B and drag a box round the {model.name}, or F to search the whole photo. Nothing here? Press C."
+        names = [f"the {selection.document.models[each].name}" for each in missing]
+        which = " or ".join(names) if len(names) <= 2 else counted(len(names), "model")
+        note = f"Nothing sure was found for {which}. " if missing else ""
+        return f"{note}Is that every object? Enter marks the photo complete and goes on. B finds another."
+    if missing:
+        return f"Nothing sure was found. {_guesses(others)}, and B lets you point at {target}. Nothing here? Press C."
+    return f"Press F to search the whole photo, or B and click {target}. Nothing here? Press C."
+
+
+def _guesses(count: int) -> str:
+    return f"1-{count} try the best guesses" if count > 1 else "1 tries the best guess"

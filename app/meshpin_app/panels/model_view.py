@@ -42,6 +42,10 @@ class ModelView(QWidget):
                 side = min(self.width(), self.height())
                 picture = model_pixmap(mesh, model.up, round(side * self.devicePixelRatioF()), self._selection.orbit)
                 painter.drawPixmap((self.width() - side) // 2, (self.height() - side) // 2, side, side, picture)
+                if self._selection.any_model:  # then the list does not say which this is
+                    painter.setPen(QColor(colours.text))
+                    name = self.fontMetrics().elidedText(model.name, Qt.TextElideMode.ElideMiddle, self.width() - 16)
+                    painter.drawText(self.rect().adjusted(8, 6, -8, -6), Qt.AlignmentFlag.AlignTop, name)
             else:
                 text = (
                     (assets.error(model) or "Loading…") if model else "Drop a CAD model here:\nOBJ, PLY, STL, OFF, glTF"

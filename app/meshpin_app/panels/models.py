@@ -15,6 +15,7 @@ from meshpin_app.model.editor import Editor
 from meshpin_app.panels.model_view import ModelView, model_pixmap
 
 THUMBNAIL = 28
+ANY = ""  # the key of the row that stands for no model
 
 
 class ModelsPanel(QWidget):
@@ -39,7 +40,7 @@ class ModelsPanel(QWidget):
             grid.addWidget(field, index // 2, index % 2 * 2 + 1)
         self.setLayout(column(Label("MODELS", "heading"), self.rows, self.view, self._settings, margins=(12, 12)))
 
-        self.rows.picked.connect(self._selection.select_model)
+        self.rows.picked.connect(lambda key: self._selection.select_model(key or None))
         self.up.activated.connect(lambda: editor.set_model(ModelSettings(up=self.up.currentData())))
         self.views.activated.connect(lambda: editor.set_model(ModelSettings(views=self.views.currentData())))
         self.unit.activated.connect(lambda: editor.set_model(ModelSettings(unit=self.unit.currentData())))
@@ -50,9 +51,10 @@ class ModelsPanel(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        model = self._selection.model
-        self.rows.show_rows(list(self._editor.document.models), model.id if model else None)
-        self.rows.fit_height(0, 4)
+        model, ids = self._selection.model, list(self._editor.document.models)
+        current = ANY if self._selection.any_model else model.id if model else None
+        self.rows.show_rows([ANY, *ids] if len(ids) > 1 else ids, current)
+        self.rows.fit_height(0, 5)
         self._settings.setVisible(model is not None)
         if model:
             self.up.show_value(model.up)
@@ -61,6 +63,9 @@ class ModelsPanel(QWidget):
             self.category.show_value(model.category)
 
     def _describe(self, model_id: str) -> Row:
+        if model_id == ANY:
+            picture = theme.icon("shape-outline", theme.current().muted).pixmap(2 * THUMBNAIL)
+            return Row("Any model", picture=picture, tip="A box or a click finds the model that fits best")
         model, assets = self._editor.document.models[model_id], self._selection.assets
         if mesh := assets.mesh(model_id):
             picture = model_pixmap(mesh, model.up, round(THUMBNAIL * self.devicePixelRatioF()))

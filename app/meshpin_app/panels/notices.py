@@ -1,4 +1,4 @@
-"""The bar that says what went wrong, without getting in the way."""
+"""The bar that says what went wrong or should be known, without getting in the way."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QToolButton
@@ -15,19 +15,25 @@ class Notices(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self.messages: list[str] = []
-        self.line = Line(elide=Qt.TextElideMode.ElideLeft)  # a long path comes first, and its end is what matters
+        self._calm: set[str] = set()
+        self.line = Line()
         self._all, dismiss = QToolButton(), QToolButton()
         set_icon(dismiss, "close")
         dismiss.setToolTip("Dismiss")
         for button in (self._all, dismiss):
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._all.clicked.connect(lambda: dialogs.show_text(self, "Problems", "\n".join(self.messages)))
+        self._all.clicked.connect(lambda: dialogs.show_text(self, "Messages", "\n".join(self.messages)))
         dismiss.clicked.connect(self.clear)
         self.setLayout(row(self.line, self._all, dismiss, margins=(10, 3)))
         self.hide()
 
     def add(self, message: str) -> None:
         self._show([*(other for other in self.messages if other != message), message])
+
+    def tell(self, message: str) -> None:
+        """Add what is worth knowing, but is no failure."""
+        self._calm.add(message)
+        self.add(message)
 
     def withdraw(self, message: str) -> None:
         self._show([other for other in self.messages if other != message])
@@ -37,7 +43,12 @@ class Notices(QFrame):
 
     def _show(self, messages: list[str]) -> None:
         self.messages = messages
+        calm = bool(messages) and messages[-1] in self._calm
+        self.setProperty("calm", calm)
+        self.style().polish(self)
+        # A problem begins with a long path, whose end is what matters.
+        self.line.elide = Qt.TextElideMode.ElideRight if calm else Qt.TextElideMode.ElideLeft
         self.line.setText(messages[-1] if messages else "")
-        self._all.setText(f"Show all {len(messages)}")
-        self._all.setVisible(len(messages) > 1)
+        self._all.setText(f"Show all {len(messages)}" if len(messages) > 1 else "Read all")
+        self._all.setVisible(len(messages) > 1 or calm)
         self.setVisible(bool(messages))

@@ -8,10 +8,10 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
 
-from meshpin.geometry import Mesh, Proposal
+from meshpin.geometry import Box, Mesh, Proposal
 from meshpin.render.pictures import draw_outline
-from meshpin_app.look import theme
-from meshpin_app.look.widgets import Label, Line, column, pixmap, row
+from meshpin_app.look import theme, words
+from meshpin_app.look.widgets import Label, Line, column, pixmap, plain_tip, row
 from meshpin_app.model.assets import Pyramid
 from meshpin_app.model.background import Background
 from meshpin_app.model.editor import Editor
@@ -31,7 +31,9 @@ class ProposalsPanel(QWidget):
         self._drawn: list[Proposal] = []
         self._drawing: Future[list[np.ndarray]] | None = None
         self._subject = Line("muted")
-        self._empty = Label("None yet. Press F to search the whole photo, or B to draw a box.", "muted", wrap=True)
+        self._empty = Label(
+            "None yet. Press F to search the whole photo, or B and click an object.", "muted", wrap=True
+        )
         self._strip = row(self._empty, None)
         self._strip.setStretch(0, 100)
         inside = QWidget()
@@ -48,10 +50,13 @@ class ProposalsPanel(QWidget):
     def _refresh(self) -> None:
         selection = self._selection
         proposals = selection.proposals if selection.ready else []
-        search, model, instance = selection.search, selection.model, selection.instance
-        self._subject.setText(
-            f"{model.name}, in {'a box' if search.box else 'the whole photo'}" if search and model else ""
-        )
+        instance, question, models = selection.instance, selection.question, selection.document.models
+        names = {proposal.model: models[proposal.model].name for proposal in proposals}
+        where = "in the whole photo"
+        if isinstance(question, Box):
+            where = "under the click" if question.is_click else "in the box"
+        what = words.counted(len(names), "model") if len(names) > 1 else "".join(names.values())
+        self._subject.setText(f"{what}, {where}" if proposals else "")
         self._empty.setVisible(not proposals)
         while len(self.cards) < len(proposals):
             self._add_card(len(self.cards))
@@ -59,6 +64,8 @@ class ProposalsPanel(QWidget):
         for rank, card in enumerate(self.cards):
             card.setVisible(rank < len(proposals))
             card.setChecked(rank == chosen)
+        for card, proposal in zip(self.cards, proposals, strict=False):
+            card.describe(proposal.confidence, names[proposal.model], among_others=len(names) > 1)
         if proposals != self._drawn:
             self._draw(proposals)
 
@@ -74,19 +81,18 @@ class ProposalsPanel(QWidget):
         if self._drawing:
             self._drawing.cancel()
         self._drawing = None
-        for card, proposal in zip(self.cards, proposals, strict=False):
-            card.picture, card.score = None, proposal.score
+        for card in self.cards:
+            card.picture = None
             card.update()
-        if not (proposals and selection.photo):
+        if not (proposals and selection.photo and (pyramid := selection.assets.pyramid(selection.photo))):
             return
-        pyramid, mesh = selection.assets.pyramid(selection.photo), selection.assets.mesh(proposals[0].model)
-        if pyramid and mesh:
-            side = round(SIDE * self.devicePixelRatioF())
-            colour = QColor(theme.model_colour(proposals[0].model, list(selection.document.models)))
-            rgb = colour.red(), colour.green(), colour.blue()
-            self._drawing = self.background.run(
-                lambda: [_thumbnail(pyramid, mesh, proposal, side, rgb) for proposal in proposals], self._show
-            )
+        side, ids = round(SIDE * self.devicePixelRatioF()), list(selection.document.models)
+        subjects = [
+            (mesh, proposal, QColor(theme.model_colour(proposal.model, ids)))
+            for proposal in proposals
+            if (mesh := selection.assets.mesh(proposal.model))
+        ]
+        self._drawing = self.background.run(lambda: [_thumbnail(pyramid, *each, side) for each in subjects], self._show)
 
     def _show(self, drawing: Future[list[np.ndarray]]) -> None:
         if drawing is self._drawing:
@@ -99,11 +105,16 @@ class Card(QAbstractButton):
     def __init__(self, rank: int) -> None:
         super().__init__(text=str(rank + 1), checkable=True)
         self.picture: QPixmap | None = None
-        self.score = 0.0
+        self.chance = self.name = ""
         self.setFixedSize(SIDE, SIDE)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setToolTip("Choose this proposal" + (f" ({rank + 1})" if rank < 9 else ""))
+
+    def describe(self, confidence: float | None, name: str, *, among_others: bool) -> None:
+        self.chance, self.name = "" if confidence is None else words.chance(confidence), name if among_others else ""
+        rating = f"{self.chance} likely to be right" if self.chance else "not rated"
+        self.setToolTip(plain_tip(f"Choose this pose of {name}: {rating}"))
+        self.update()
 
     def nextCheckState(self) -> None:
         """A card is checked by the panel, not by the click."""
@@ -114,12 +125,16 @@ class Card(QAbstractButton):
             painter.fillRect(self.rect(), QColor(colours.canvas))
             if self.picture:
                 painter.drawPixmap(self.rect(), self.picture)
-            score = f"{self.score:.2f}"
-            width = self.fontMetrics().horizontalAdvance(score) + 10
+            metrics = self.fontMetrics()
+            name = metrics.elidedText(self.name, Qt.TextElideMode.ElideMiddle, SIDE - 10)
+            chance_width, name_width = (metrics.horizontalAdvance(text) + 10 for text in (self.chance, name))
             for text, area, ground in (
                 (self.text(), QRect(0, 0, 22, 20), QColor(colours.accent) if self.isChecked() else shade),
-                (score, QRect(SIDE - width, SIDE - 20, width, 20), shade),
+                (self.chance, QRect(SIDE - chance_width, 0, chance_width, 20), shade),
+                (name, QRect(0, SIDE - 20, name_width, 20), shade),
             ):
+                if not text:
+                    continue
                 painter.fillRect(area, ground)
                 painter.setPen(QColor("white"))
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
@@ -128,7 +143,7 @@ class Card(QAbstractButton):
                 painter.drawRect(self.rect())
 
 
-def _thumbnail(pyramid: Pyramid, mesh: Mesh, proposal: Proposal, side: int, colour: tuple[int, int, int]) -> np.ndarray:
+def _thumbnail(pyramid: Pyramid, mesh: Mesh, proposal: Proposal, colour: QColor, side: int) -> np.ndarray:
     """A square of the photo round the proposal, dimmed under its outline. Drawn at twice the size for thin lines."""
     pose, camera = proposal.camera_from_model, proposal.camera
     box = box_in_photo(pose, mesh, camera)
@@ -139,5 +154,6 @@ def _thumbnail(pyramid: Pyramid, mesh: Mesh, proposal: Proposal, side: int, colo
     shift = (np.array([across, down]) - 1) / 2 - (np.array([left, top]) + 0.5) * scale
     crop = cv2.warpAffine(level, np.column_stack([np.diag([across, down]), shift]), (2 * side, 2 * side))
     dimmed = cv2.convertScaleAbs(crop, alpha=DIMMED)
-    drawn = draw_outline(dimmed, mesh, pose, camera.window(left, top, scale, 2 * side, 2 * side), colour)
+    rgb = colour.red(), colour.green(), colour.blue()
+    drawn = draw_outline(dimmed, mesh, pose, camera.window(left, top, scale, 2 * side, 2 * side), rgb)
     return cv2.resize(drawn, (side, side), interpolation=cv2.INTER_AREA)

@@ -1,4 +1,4 @@
-"""The bottom line: the hint, progress, whether all is saved, and where the engine runs."""
+"""The bottom line: the hint, progress, background work, whether all is saved, and where the engine runs."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
@@ -18,7 +18,10 @@ class StatusBar(QFrame):
         self.hint = Line()
         self.task, self.saved, self.device = Label(role="muted"), Label(role="muted"), Label(role="muted")
         self.unsaved = Label("Not saved", "danger")
-        self.task.setMaximumWidth(280)
+        self.chore = Label(role="muted")
+        self.chore.setToolTip("The engine is getting ready in the background. There is no need to wait for it.")
+        for label in (self.task, self.chore):
+            label.setMaximumWidth(320)
         self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Saving…"))
         self._bar = Bar()
         self._bar.setFixedWidth(110)
@@ -30,7 +33,9 @@ class StatusBar(QFrame):
         self._working = QWidget()
         self._working.setLayout(row(self.task, self._bar, self.stop))
         self.setLayout(
-            row(self.hint, self._working, self.saved, self.unsaved, self.device, margins=(12, 0), spacing=16)
+            row(
+                self.hint, self.chore, self._working, self.saved, self.unsaved, self.device, margins=(12, 0), spacing=16
+            )
         )
 
     def show_progress(self, progress: Progress | None) -> None:
@@ -38,6 +43,10 @@ class StatusBar(QFrame):
         if progress:
             self.task.setText(progress.text)
             self._bar.show_value(progress.fraction)
+
+    def show_chore(self, text: str) -> None:
+        self.chore.setVisible(bool(text))
+        self.chore.setText(text)
 
     def show_saver(self, saver: Saver | None) -> None:
         error = saver.error if saver else ""

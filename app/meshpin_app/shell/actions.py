@@ -13,6 +13,7 @@ from meshpin_app.shell.workspace import Workspace
 Menus = dict[str, list[QAction | None]]  # None is a separator
 
 MOUSE_AND_MORE = [
+    ("B, then click or drag", "Find the object there"),
     ("1 to 9", "Choose a proposal"),
     ("Hold Space", "Hide the overlays"),
     ("Drag a model", "Move it"),
@@ -87,6 +88,7 @@ class ProjectActions(QToolBar):
         space.addActions([add(f"Proposal {n + 1}", partial(editor.choose, n), str(n + 1)) for n in range(9)])
         for checkable in (self.move_tool, self.box_tool, self.complete):
             checkable.setCheckable(True)
+        self.box_tool.setToolTip("Click an object, or drag a box round it (B)")
         self.accept.setIcon(icon("check", "white"))
 
         self._add_buttons(previous, following, None, self.undo, self.redo, None, fit, None, labelled=False)

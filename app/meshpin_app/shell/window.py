@@ -13,6 +13,7 @@ from meshpin.formats.photo import PHOTO_SUFFIXES
 from meshpin.pipeline.events import DeviceName, Progress
 from meshpin_app.look import theme
 from meshpin_app.look.widgets import column
+from meshpin_app.look.words import with_model_names
 from meshpin_app.model.preferences import Preferences
 from meshpin_app.panels import dialogs
 from meshpin_app.panels.hints import hint
@@ -106,6 +107,7 @@ class MainWindow(QMainWindow):
             self._pages.addWidget(space)
             for problem in (space.document.problem, space.engine.problem):
                 problem.connect(self.notices.add)
+            space.engine.notice.connect(self.notices.tell)
             for change in (space.selection.changed, space.engine.changed, space.document.saver.changed):
                 change.connect(self._show_status)
         self._pages.setCurrentWidget(space or self.start)
@@ -142,8 +144,10 @@ class MainWindow(QMainWindow):
 
     def _show_status(self) -> None:
         space, progress = self.projects.workspace, self.projects.task.progress
-        if space and space.engine.progress:
-            progress = space.engine.progress if space.engine.device else WARMING_UP
+        if space and (working := space.engine.progress):
+            text = with_model_names(working.text, space.document.models)
+            progress = Progress(text, working.fraction) if space.engine.device else WARMING_UP
+        self.status.show_chore(with_model_names(space.engine.chore_text, space.document.models) if space else "")
         self.status.show_progress(progress)
         self.status.show_engine(space.engine if space else None)
         self.status.show_saver(space.document.saver if space else None)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QWidget
 from meshpin.pipeline.events import DeviceName
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.engine_process import EngineProcess
+from meshpin_app.jobs.preparation import Preparation
 from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.look.widgets import column, row
 from meshpin_app.model.assets import Assets
@@ -31,6 +32,7 @@ class Workspace(QSplitter):
         self.engine = EngineProcess(device, contents.project.cache, self)
         self.detection = Detection(self.editor, self.engine)
         self.refinement = Refinement(self.editor, self.engine)
+        self.preparation = Preparation(self.selection, self.engine)
 
         self.photos = PhotosPanel(self.selection)
         self.viewport = Viewport(self.editor, self.detection, self.refinement)
@@ -39,7 +41,7 @@ class Workspace(QSplitter):
         self.models = ModelsPanel(self.editor)
         self.instances = InstancesPanel(self.selection)
         self.camera = CameraPanel(self.editor)
-        self.engine.changed.connect(self.viewport.refresh)
+        self.detection.changed.connect(self.viewport.refresh)
 
         for part in (self.photos, self._middle(), self._sidebar()):
             self.addWidget(part)
@@ -80,12 +82,15 @@ class Workspace(QSplitter):
         return middle
 
     def _sidebar(self) -> QWidget:
-        """The camera stays in sight when a small screen makes the rest scroll."""
-        inside, scroll, sidebar = QWidget(), QScrollArea(widgetResizable=True), QWidget()
-        inside.setLayout(column(self.models, self.instances, None, spacing=0))
-        scroll.setWidget(inside)
+        """The instances and the camera stay in sight when a small screen makes the models scroll."""
+        scroll, sidebar = QScrollArea(widgetResizable=True), QWidget()
+        scroll.setWidget(self.models)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setMinimumWidth(300)
-        sidebar.setLayout(column(scroll, self.camera, spacing=0))
+        layout = column(scroll, self.instances, None, self.camera, spacing=0)
+        layout.setStretch(0, 1000)
+        sidebar.setLayout(layout)
+        self.selection.changed.connect(lambda: scroll.setMaximumHeight(self.models.sizeHint().height()))
+        scroll.setMaximumHeight(self.models.sizeHint().height())
         return sidebar

@@ -14,7 +14,7 @@ Motion = Literal["move", "turn", "roll", "near"]
 
 TURN_RATE = np.radians(0.3)  # for each screen point
 NEAR_RATE = 0.002
-LEAST_BOX = 8  # screen points: anything smaller was a slip
+LEAST_BOX = 8  # screen points: anything smaller was a click, or a slip
 
 
 class Drag:
@@ -38,13 +38,21 @@ class Pan(Drag):
 class DrawBox(Drag):
     def __init__(self, view: View, start: np.ndarray, search: Callable[[Box], None]) -> None:
         self._view, self._start, self._search = view, view.to_photo(start), search
+        self._reach = 0.0  # the furthest that the cursor has been, in screen points
 
     def step(self, old: np.ndarray, new: np.ndarray) -> None:
-        self.box = self._view.box_between(self._view.to_screen(self._start), new)
+        start = self._view.to_screen(self._start)
+        self.box, self._reach = self._view.box_between(start, new), max(self._reach, np.abs(new - start).max())
 
     def finish(self) -> None:
         if self.box and min(self.box.width, self.box.height) * self._view.scale >= LEAST_BOX:
             self._search(self.box)
+        elif self._reach < LEAST_BOX:
+            self.click()
+
+    def click(self) -> None:
+        if ((self._start >= -0.5) & (self._start <= self._view.photo - 0.5)).all():
+            self._search(Box.around([self._start]))
 
 
 class Correct(Drag):

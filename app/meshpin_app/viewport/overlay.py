@@ -11,6 +11,7 @@ from meshpin_app.model.moves import footprint
 from meshpin_app.model.selection import Selection
 from meshpin_app.viewport.line_layer import Lines
 
+CLICK_RADIUS = 10  # screen points
 FULL_WIDTH_FROM = 240  # screen points across: smaller models get thinner lines, or the lines would hide them
 
 
@@ -52,5 +53,11 @@ class Overlay:
         return [instance for _, instance in sorted(hits, key=lambda hit: hit[0])]
 
 
-def box_lines(box: Box) -> Lines:
-    return Lines(np.stack([box.corners, np.roll(box.corners, -1, 0)], 1), "#ffffff", 1.2)
+def box_lines(box: Box, scale: float) -> Lines:
+    """A box, or for a click a ring with four ticks that keeps its size on the screen."""
+    if not box.is_click:
+        return Lines(np.stack([box.corners, np.roll(box.corners, -1, 0)], 1), "#ffffff", 1.2)
+    angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    segments = np.vstack([np.stack([ring, np.roll(ring, -1, 0)], 1), np.stack([0.5 * ring, 1.6 * ring], 1)[::8]])
+    return Lines(box.centre + segments * CLICK_RADIUS / scale, "#ffffff", 1.8)

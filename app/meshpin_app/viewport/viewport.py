@@ -96,7 +96,8 @@ class Viewport(QWidget):
         if photo and (pyramid := self._selection.assets.pyramid(photo)):
             self._photo_layer.draw(pyramid, self.view, ratio)
             if not self._bare:
-                boxes = [box_lines(box) for box in (self._detection.box, self._drag and self._drag.box) if box]
+                marks = self._detection.box, self._drag and self._drag.box
+                boxes = [box_lines(box, self.view.scale) for box in marks if box]
                 lines = self._overlay.lines(self._refinement.trial, self.view.scale)
                 self._line_layer.draw(lines + boxes, self.view, ratio)
 
@@ -117,7 +118,8 @@ class Viewport(QWidget):
     def _click(self, point: np.ndarray) -> None:
         if self._selection.tool == "move" and not self.handles.at(point):
             under = self._instances_at(point)
-            self._selection.select_instance(under[0].id if under else None)
+            if under or not self._detection.box:  # a double click must not deselect what its first click will find
+                self._selection.select_instance(under[0].id if under else None)
 
     def _show_cursor(self) -> None:
         if self._drag:
@@ -157,6 +159,8 @@ class Viewport(QWidget):
         drag, self._drag = self._drag, None
         if drag and self._dragged:
             drag.finish()
+        elif isinstance(drag, DrawBox):
+            drag.click()
         elif drag and event.button() == Button.LeftButton:
             self._click(self._last)
         self.refresh()
