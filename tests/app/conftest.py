@@ -5,11 +5,14 @@ from unittest.mock import Mock
 
 import platformdirs
 import pytest
+import trimesh
 from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from app.scene import Scene
 from app.user import User
+from meshpin.features.weights import FOLDER_VARIABLE
+from meshpin.pipeline.jobs import PrepareJob
 from meshpin.project import Project, StoredProposals
 from meshpin.project.adding import add_models, add_photos
 from meshpin_app.jobs.engine_process import EngineProcess
@@ -23,6 +26,14 @@ def own_user_folders(tmp_path, monkeypatch):
     monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
     for kind in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):  # where Qt's file dialogs keep history
         QSettings.setPath(kind, QSettings.Scope.UserScope, str(tmp_path / "config"))
+
+
+@pytest.fixture(autouse=True)
+def no_patch_network(tmp_path, monkeypatch):
+    """For the engine's process, which then runs on templates alone, and reaches for no network."""
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
 
 
 @pytest.fixture(autouse=True)
@@ -85,10 +96,17 @@ class Puppet:
         self.pipe.send((START_UP, Ready("cpu")))
 
     def request(self):
-        """The number and the job of the next request that is not a cancellation."""
+        """The number and the job of the next request that the user made."""
         assert self.pipe.poll(), "the engine was asked for nothing"
         number, job = self.pipe.recv()
-        return (number, job) if job else self.request()
+        return (number, job) if job and not isinstance(job, PrepareJob) else self.request()
+
+    def chore(self):
+        """The number and the job of the next request, once it comes, which must be background work."""
+        self.qtbot.waitUntil(self.pipe.poll)
+        number, job = self.pipe.recv()
+        assert job is None or isinstance(job, PrepareJob)
+        return (number, job) if job else self.chore()
 
     def reply(self, number, *events):
         for event in events:
@@ -109,3 +127,11 @@ def user(puppet, newcomer, project):
     newcomer.drop(project.folder)
     newcomer.wait_for_files()
     return newcomer
+
+
+@pytest.fixture
+def crate(user, tmp_path):
+    """A second model, of about the chair's size, in the user's project."""
+    trimesh.creation.box(bounds=((0, 0, 0), (450, 450, 900))).export(tmp_path / "crate.ply")
+    user.drop(tmp_path / "crate.ply")
+    user.wait_for_files()

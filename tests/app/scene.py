@@ -1,6 +1,7 @@
 """Generated photos of a generated chair, whose pose is known."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import trimesh
@@ -8,7 +9,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from meshpin.formats.mesh import read_mesh
-from meshpin.geometry import Box, Camera, Pose, Proposal
+from meshpin.geometry import Box, Camera, Pose, Proposal, Uncertainty
 from meshpin.geometry.views import view_rotation
 from meshpin.render.pictures import model_picture
 
@@ -47,6 +48,11 @@ class Scene:
 
     def proposal(self, score=1.0, camera=CAMERA, box=None, **pose):
         return Proposal("chair", self.pose(**pose), camera, score, box, "nzwho")
+
+    def rated(self, confidence, model="chair", **how):
+        """A proposal as the method auto makes them."""
+        proposal = self.proposal(float(np.log(confidence / (1 - confidence))), **how)
+        return replace(proposal, model=model, confidence=confidence, uncertainty=Uncertainty(1.2, 0.021, 0.08))
 
     def pixels(self, pose, camera=CAMERA):
         return camera.project(pose.apply(self.mesh.vertices))

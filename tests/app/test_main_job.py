@@ -4,14 +4,19 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+from huggingface_hub import try_to_load_from_cache
 from PySide6.QtTest import QTest
 
 from app.user import LEFT
+from meshpin.features.weights import FILE, FOLDER_VARIABLE, REPOSITORY, REVISION
 from meshpin.geometry import Camera, Pose
 from meshpin.project import Project
+
+WEIGHTS = try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION)
 
 
 def test_from_dropped_files_to_exported_poses(newcomer, scene, tmp_path):
@@ -71,6 +76,8 @@ def test_from_dropped_files_to_exported_poses(newcomer, scene, tmp_path):
     user.press("F")
     user.wait_for_engine()
     user.press("Return")
+    [notice] = user.window.notices.messages
+    assert "templates alone" in notice
 
     # 5. Export.
     user.answers = ["Include incomplete photos", tmp_path / "set"]
@@ -92,6 +99,28 @@ def test_from_dropped_files_to_exported_poses(newcomer, scene, tmp_path):
     assert user.window.close()
     assert [photo.complete for photo in Project(tmp_path / "椅子 é").photos()] == [True, True, False]
     assert user.notices == ""
+
+
+@pytest.mark.skipif(not isinstance(WEIGHTS, str), reason="the patch network has not been fetched")
+def test_a_click_finds_the_chair_and_its_pose_is_learned_unasked(newcomer, project, scene, monkeypatch):
+    monkeypatch.setenv(FOLDER_VARIABLE, str(Path(WEIGHTS).parent))
+    user = newcomer
+    user.drop(project.folder)
+    user.wait_for_files()
+    engine = user.space.engine
+    user.pick(user.space.models.views, "Upright")
+    user.wait(lambda: engine.chore_text)
+    user.press("D")
+    user.wait_for_photo()
+    user.press("B")
+    user.click(scene.box.centre)
+    user.wait_for_engine()
+    [found] = user.selection.instances
+    assert scene.error(found.camera_from_model, found.camera) < 8
+    assert "likely to be right" in user.space.instances.trust.text()
+    user.press("Return")
+    user.wait(lambda: engine.last_chore and engine.last_chore.teaching.examples)
+    assert list(project.cache.glob("lessons/*")) and user.notices == ""
 
 
 def test_a_killed_engine_is_restarted_and_its_best_pose_kept(newcomer, project):

@@ -47,7 +47,7 @@ def test_a_rejected_proposal_is_not_offered_again(user):
 
 
 def test_two_copies_are_both_reviewed_before_the_photo_is_complete(user, scene):
-    store_proposals(user, scene.proposal(9, x=-500), scene.proposal(8.5, x=600), scene.proposal(4))
+    store_proposals(user, scene.rated(0.9, x=-500), scene.rated(0.8, x=600), scene.rated(0.2))
     photo_id = user.selection.photo.id
     user.press("Return", "Return")
     assert [instance.state for instance in user.selection.instances] == ["accepted", "accepted"]
@@ -63,7 +63,7 @@ def test_two_copies_are_both_reviewed_before_the_photo_is_complete(user, scene):
 
 def test_accepting_adopts_the_focal_length_and_others_follow(user, scene):
     near, far = CAMERA.with_focal(600), CAMERA.with_focal(450)
-    store_proposals(user, scene.proposal(9, near, x=-500), scene.proposal(8.5, far, x=600), scene.proposal(4))
+    store_proposals(user, scene.rated(0.9, camera=near, x=-500), scene.rated(0.8, camera=far, x=600))
     assert user.space.camera.source.text() == "Focal length estimated for this pose"
     user.press("Return")
     assert user.selection.photo.camera == near == user.selection.instance.camera

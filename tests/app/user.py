@@ -31,6 +31,19 @@ class User:
     def notices(self):
         return "\n".join(self.window.notices.messages)
 
+    @property
+    def hint(self):
+        return self.window.status.hint.text()
+
+    @property
+    def cards(self):
+        return [card for card in self.space.proposals.cards if not card.isHidden()]
+
+    @property
+    def instance_rows(self):
+        rows = self.space.instances.rows
+        return [(row.title, row.detail) for row in map(rows.describe, rows.keys)]
+
     def on_disk(self):
         return self.space.document.project.photo(self.selection.photo.id)
 
@@ -62,10 +75,8 @@ class User:
 
     def pick(self, choice, label):
         QTest.mouseClick(choice, LEFT)
-        view = choice.view()
-        spot = view.visualRect(view.model().index(choice.findText(label), 0)).center()
-        QTest.mouseMove(view.viewport(), spot)
-        QTest.keyClick(view, Qt.Key.Key_Return)
+        for key in (Qt.Key.Key_Home, *[Qt.Key.Key_Down] * choice.findText(label), Qt.Key.Key_Return):
+            QTest.keyClick(choice.view(), key)
 
     def click_row(self, rows, index):
         QTest.mouseClick(rows.viewport(), LEFT, pos=rows.visualRect(rows.model().index(index, 0)).center())
@@ -101,6 +112,9 @@ class User:
             QTest.mouseMove(viewport, point)
             meanwhile()
         QTest.mouseRelease(viewport, button, keys, path[-1])
+
+    def click(self, pixel):
+        QTest.mouseClick(self.space.viewport, LEFT, pos=QPoint(*self.spot(pixel).round().astype(int).tolist()))
 
     def drag_model(self, by, **how):
         start = self.model_spot().round()
