@@ -8,7 +8,7 @@ python=${PYTHON:-$([[ -x .venv/bin/python ]] && echo .venv/bin/python || echo py
 export PYTHONPATH=$PWD/engine:$PWD/resources PYTHONUNBUFFERED=1
 
 if [[ -d .bundle ]]; then
-    export MESHPIN_DATA=$PWD/.bundle/data
+    export MESHPIN_DATA=$PWD/.bundle/data MESHPIN_WEIGHTS=$PWD/.bundle/weights
 fi
 if [[ -d .bundle && $python != .venv/* ]]; then
     site=$(mktemp -d)

@@ -16,9 +16,10 @@ from meshpin.compute import device
 from meshpin.compute.kernels import cpu_loop
 
 CREATORS = ["arange", "empty", "zeros"]
-FUNCTIONS = ["ascontiguousarray", "broadcast_to", "concatenate", "ones_like", "stack", "zeros_like"]
-UFUNCS = ["clip", "maximum", "sqrt"]
-METHODS = ["any", "argmax", "astype", "conj", "max", "ravel", "reshape", "sum", "transpose"]
+FUNCTIONS = ["ascontiguousarray", "bincount", "broadcast_to", "concatenate", "cumsum", "ones_like", "stack"]
+FUNCTIONS += ["searchsorted", "zeros_like"]
+UFUNCS = ["clip", "einsum", "exp", "maximum", "minimum", "sqrt"]
+METHODS = ["any", "argmax", "astype", "conj", "max", "mean", "ravel", "reshape", "sum", "transpose"]
 OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or"]
 COMPARISONS = ["lt", "le", "gt", "ge", "eq", "ne", "neg", "invert", "abs"]
 
@@ -49,6 +50,8 @@ class DeviceArray:
     shape = property(lambda self: self._values.shape)
     dtype = property(lambda self: self._values.dtype)
     real = property(lambda self: DeviceArray(self._values.real))
+
+    T = property(lambda self: DeviceArray(self._values.T))
 
     def __array__(self, *args, **kwargs):
         raise TypeError("Implicit conversion to a NumPy array is not allowed")
@@ -139,6 +142,7 @@ def installed():
     vars(cupy).update({name: on_arrays(getattr(np, name)) for name in FUNCTIONS})
     vars(cupy).update({name: wrapped(getattr(np, name), operand) for name in UFUNCS})
     cupy.asarray = lambda values: DeviceArray(np.array(values))
+    cupy.linalg = SimpleNamespace(solve=on_arrays(np.linalg.solve))
     cupy.cuda = SimpleNamespace(runtime=SimpleNamespace(getDeviceCount=lambda: 1))
     cupyx.scipy = SimpleNamespace(fft=SimpleNamespace(rfft2=on_arrays(scipy.fft.rfft2)))
     modules = {"cupy": cupy, "cupyx": cupyx, "cupyx.scipy": cupyx.scipy, "cupyx.scipy.fft": cupyx.scipy.fft}

@@ -11,9 +11,17 @@ import numpy as np
 import strict_cupy
 from meshpin.compute import choose_device, device_of, launch
 from meshpin.compute.kernels import cpu_loop
+from meshpin.detect.patch_match import _attract
+from meshpin.detect.patch_scan import _slide_row
+from meshpin.features.dino import _gelu
 from meshpin.features.pyramid import pyramid_of
 from meshpin.formats.photo import Photo
-from meshpin.geometry import Camera
+from meshpin.geometry import Camera, Proposal
+from meshpin.geometry.placements import Placements
+from meshpin.refine.colours import Colours
+from meshpin.refine.evidence import Evidence
+from meshpin.refine.lines import Lines
+from meshpin.refine.renderings import Renderings
 from meshpin.refine.scorer import _row_product
 from meshpin.render.rasterise import rasterise
 from meshpin.render.shade import STUDIO, shade
@@ -41,6 +49,31 @@ def run_all(device):
     features = pyramid_of(photo, device).hog(np.array([[[1.125, 0.25, -2], [-0.25, 1.125, 3], [0, 0, 1]]]), (3, 3))
     template, out = device.put(rng.random((1, 1, 31))), device_of(features).xp.empty((1, 1, 3, 3, 1), np.float32)
     launch(_row_product, (1, 9, 1), 31, features.reshape(1, 1, 3, -1), device.put([0], np.int64), template, out)
+    snap_kernels(mesh, photo, device)
+    patch_kernels(rng, device)
+
+
+def snap_kernels(mesh, photo, device):
+    placements = Placements.of([Proposal("", pose_of(mesh), photo.camera)], mesh, photo.camera, hold_focal=True)
+    seen = Renderings.of(photo, mesh, placements, 6, device)
+    lines = Lines.across(seen, placements, photo.camera, 3)
+    assert lines.valid.all()
+    Evidence.of(photo, seen, Colours.of(seen), lines, device).windows()
+
+
+def patch_kernels(rng, device):
+    launch(_gelu, (1, 2, 9), device.put(rng.normal(size=9)), device.put(rng.normal(0, 3, (2, 9))))
+    tables = device.put([[0, 1, 1]], np.int64), device.put([[[3.2, 7.7], [-0.5, 11.2], [20, 3]]])
+    launch(
+        _attract,
+        (1, 1, 3),
+        *tables,
+        np.float32(1.2),
+        device.put(rng.random((2, 12, 12))),
+        device.put(np.zeros((1, 3, 3))),
+    )
+    tables = device.put([0, 2, 3], np.int64), device.put(rng.integers(-2, 3, (2, 3, 2)), np.int64)
+    launch(_slide_row, (2, 2, 4), *tables, device.put(rng.random((3, 4, 5))), device.put(np.zeros((2, 2, 4, 5))))
 
 
 def simulate():

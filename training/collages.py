@@ -9,7 +9,6 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 from scipy.ndimage import gaussian_filter
-from toys import paint, toy
 
 from meshpin.formats import bop
 from meshpin.geometry import Box, Camera, Mesh, Pose
@@ -17,6 +16,7 @@ from meshpin.geometry.views import view_rotation
 from meshpin.render.rasterise import rasterise
 from meshpin.render.shade import surfaces
 from meshpin.render.shape import shape_of
+from toys import paint, toy
 
 SIZE = 640, 480
 TOYS, IN_A_PHOTO = 30, 6

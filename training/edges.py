@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from fit import Batch, fit, ship
 from numpy.random import Generator
 
+from fit import Batch, fit, ship
 from meshpin import Photo, Proposal
 from meshpin.compute import CPU
 from meshpin.geometry.crop import transform

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from fit import RESOURCES
 
+from fit import RESOURCES
 from meshpin import read_photo
 from meshpin.compute import CPU
 from meshpin.detect.interface import finish

@@ -1,18 +1,21 @@
-"""Trains the network that ranks snapped poses, on the candidates that the engine itself makes in scenes with known poses."""
+"""Trains the network that ranks snapped poses, on the engine's own candidates in scenes with known poses."""
 
 import argparse
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from fit import Batch, fit, ship
 from numpy.random import Generator
+from scipy.optimize import minimize
 
+from fit import Batch, fit, ship
 from meshpin import Box, Camera, DetectOptions, Engine, MeshpinError, Photo, Proposal, RefineOptions, Search
 from meshpin.detect.interface import finish
+from meshpin.features.network import Network
 from meshpin.formats.arrays import read_cached, write_cached
 from meshpin.learn.lessons import Lesson, take_lesson
 from meshpin.refine.candidates import Candidate
@@ -24,6 +27,7 @@ RIVALS = 12
 WHOLE_PHOTO = 2  # models looked for in each photo
 UNITS = 32, 16
 STEPS, BATCH = 4000, 256
+NOISE, DECAY = 0.2, 0.3
 
 
 class Recorder:
@@ -131,27 +135,33 @@ def record(root: Path, cache: Path, photos: slice = slice(None), seed: int = 0) 
 
 def rightness(errors: np.ndarray) -> np.ndarray:
     """From 1 to 0 as the error passes 10 pixels, or less for a small object. Rivals share one chance."""
-    limits = np.minimum(10, 0.15 * errors[..., 1])
-    right = np.nan_to_num(1 / (1 + (errors[..., 0] / limits) ** 5))
+    limits = np.minimum(10, 0.25 * errors[..., 1])
+    right = np.nan_to_num(1 / (1 + (errors[..., 0] / limits) ** 12))
     sharper = right * np.nan_to_num(1 / (errors[..., 0] + 2) ** 3)
     return right.max(1, keepdims=True) * sharper / (sharper.sum(1, keepdims=True) + 1e-30)
 
 
-def batch(own: np.ndarray, shared: np.ndarray, errors: np.ndarray, rng: Generator) -> Batch:
-    chosen = rng.integers(len(own), size=BATCH)
-    wanted, real = rightness(errors[chosen]), np.isfinite(errors[chosen, :, 0])
-
-    def loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
-        """A choice between the rivals and none of them, which scores 0."""
-        odds = np.exp(scores.clip(-30, 30)) * real
-        total = 1 + odds.sum(1, keepdims=True)
-        return (np.log(total).sum() - (wanted * scores).sum()) / BATCH, (odds / total - wanted) / BATCH
-
-    noisy = own[chosen] + rng.normal(0, NOISE, own[chosen].shape)
-    return noisy.astype(np.float32), shared[chosen].astype(np.float32), loss
+def choice_loss(scores: np.ndarray, errors: np.ndarray) -> tuple[float, np.ndarray]:
+    """Of a choice between the rivals and none of them, which scores 0; and its gradient."""
+    wanted, odds = rightness(errors), np.exp(scores.clip(-30, 30)) * np.isfinite(errors[..., 0])
+    total = 1 + odds.sum(1, keepdims=True)
+    return (np.log(total).sum() - (wanted * scores).sum()) / len(scores), (odds / total - wanted) / len(scores)
 
 
-NOISE = 0.1
+def train(own: np.ndarray, shared: np.ndarray, errors: np.ndarray, rng: Generator) -> Network:
+    """Noise on the cues keeps it from leaning on any one. That also makes it timid, so it is then scaled to the truth."""
+    own, shared = own.astype(np.float32), shared.astype(np.float32)
+
+    def draw() -> Batch:
+        chosen = rng.integers(len(own), size=BATCH)
+        noise = NOISE * rng.standard_normal(own[chosen].shape, np.float32)
+        return own[chosen] + noise, shared[chosen], partial(choice_loss, errors=errors[chosen])
+
+    network = fit(draw, UNITS, STEPS, DECAY, rng)
+    scores = network(own, shared).astype(float)
+    gain, offset = minimize(lambda line: choice_loss(line[0] * scores + line[1], errors)[0], [1, 0]).x.tolist()
+    return replace(network, last=gain * network.last, last_bias=gain * network.last_bias + offset)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -160,4 +170,4 @@ if __name__ == "__main__":
     options, rng = parser.parse_args(), np.random.default_rng(0)
     rows = [record(root, options.cache) for root in options.sets]
     arrays = [np.concatenate([part[name] for part in rows]) for name in ("own", "shared", "errors")]
-    ship(fit(lambda: batch(*arrays, rng), UNITS, STEPS, 0.3, rng), "ranker")
+    ship(train(*arrays, rng), "ranker")

@@ -14,7 +14,7 @@ MESH = bracket()
 UPRIGHT = Model(MESH, "+z", "upright")
 POSE = pose_of(MESH)
 PHOTO = meshpin.Photo(photograph(MESH, [POSE]), CAMERA)
-COARSE = DetectOptions(refine=False)
+COARSE = DetectOptions("nzwho", refine=False)
 
 
 @pytest.fixture(scope="module")
@@ -77,13 +77,15 @@ def test_unit_and_origin_change_nothing(engine, scale):
 
 def test_the_whole_photo_gives_both_instances_even_when_one_is_asked_for(engine):
     poses = [pose_of(MESH, 30, 30, (-0.7, -0.3, 3.8)), pose_of(MESH, 140, 20, (0.8, 0.35, 4.2))]
-    found = engine.detect(meshpin.Photo(photograph(MESH, poses), CAMERA), UPRIGHT, options=DetectOptions(top=1))
+    found = engine.detect(
+        meshpin.Photo(photograph(MESH, poses), CAMERA), UPRIGHT, options=DetectOptions("nzwho", top=1)
+    )
     assert len(found) == 2
     assert all(min(pixel_error(MESH, proposal, pose) for proposal in found) < 4 for pose in poses)
 
 
 def test_coarse_proposals_are_reported_before_refined_ones(engine):
-    events = engine.detecting(PHOTO, [UPRIGHT], [Search("model", box_of(MESH, POSE))], DetectOptions(top=2))
+    events = engine.detecting(PHOTO, [UPRIGHT], [Search("model", box_of(MESH, POSE))], DetectOptions("nzwho", top=2))
     found = [event.proposals for event in events if isinstance(event, Found)]
     assert [[proposal.method for proposal in proposals] for proposals in found] == [["nzwho"] * 2, ["nzwho+mcmc"] * 2]
 

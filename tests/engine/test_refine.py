@@ -17,7 +17,7 @@ ROUGH = Proposal("model", Pose(np.eye(3), [18, -12, 40]) @ POSE.turned([0.15, -0
 
 
 def test_chains_wander_while_the_best_only_improves():
-    events = list(meshpin.Engine("cpu").refining(PHOTO, [MODEL], [ROUGH], RefineOptions()))
+    events = list(meshpin.Engine("cpu").refining(PHOTO, [MODEL], [ROUGH], RefineOptions("mcmc")))
     steps = [event for event in events if isinstance(event, Sampled)]
     assert [event.step for event in steps] == list(range(steps[0].steps + 1))
     assert all(b.best.score >= a.best.score for a, b in pairwise(steps))
@@ -30,7 +30,9 @@ def test_chains_wander_while_the_best_only_improves():
 
 
 def test_the_seed_decides_the_result():
-    a, b, c = (meshpin.Engine("cpu").refine(PHOTO, MODEL, ROUGH, RefineOptions(seed=seed)) for seed in (1, 1, 2))
+    a, b, c = (
+        meshpin.Engine("cpu").refine(PHOTO, MODEL, ROUGH, RefineOptions("mcmc", seed=seed)) for seed in (1, 1, 2)
+    )
     assert a == b != c
 
 
@@ -39,10 +41,10 @@ def test_an_unknown_focal_length_is_found_unless_it_is_held():
     pose = pose_of(MESH, position=(0.1, 0, 1.2))
     photo = meshpin.Photo(photograph(MESH, [pose], true), guess)
     start = Proposal("model", carry(pose, true, guess, MESH.centre), guess)
-    best = meshpin.Engine("cpu").refine(photo, MODEL, start)
+    best = meshpin.Engine("cpu").refine(photo, MODEL, start, RefineOptions("mcmc"))
     assert (best.camera.source, best.camera.fx) == ("estimated", pytest.approx(200, rel=0.15))
     assert pixel_error(MESH, best, pose, true) < 5
-    *_, held = meshpin.Engine("cpu").refining(photo, [MODEL], [best], RefineOptions(), hold_focal=True)
+    *_, held = meshpin.Engine("cpu").refining(photo, [MODEL], [best], RefineOptions("mcmc"), hold_focal=True)
     assert held.proposals[0].camera == guess
 
 

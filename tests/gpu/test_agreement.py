@@ -6,9 +6,13 @@ import pytest
 import meshpin
 from meshpin.compute import CPU, to_host
 from meshpin.detect.correlate import best_places, correlate, filters_of
+from meshpin.detect.interface import finish
 from meshpin.features.background import shipped_background
 from meshpin.features.pyramid import pyramid_of
 from meshpin.features.whiten import whiten
+from meshpin.geometry.placements import Placements
+from meshpin.learn.lessons import take_lesson, taught
+from meshpin.refine.snap import Round, snap
 from meshpin.render.rasterise import rasterise
 from meshpin.render.shade import STUDIO, shade
 from meshpin.render.shape import shape_of
@@ -18,7 +22,7 @@ MESH = bracket()
 MODEL = meshpin.Model(MESH, views="upright")
 POSE = pose_of(MESH)
 PHOTO = meshpin.Photo(photograph(MESH, [POSE]), CAMERA)
-COARSE = meshpin.DetectOptions(refine=False)
+COARSE = meshpin.DetectOptions("nzwho", refine=False)
 PHOTO_FROM_CROP = np.array([[[0.8, 0.2, 120], [-0.2, 0.8, 70], [1e-4, 0, 1]], [[2.5, 0, -20], [0, 2.5, 9], [0, 0, 1]]])
 
 
@@ -71,10 +75,41 @@ def test_coarse_proposals(gpu, box):
     assert pixel_error(MESH, ours[0], expected[0].camera_from_model) < 0.3
 
 
-def test_refinement_ends_at_the_true_pose(gpu):
+@pytest.mark.parametrize("methods", [("nzwho", "mcmc"), ("auto", "auto")])
+def test_refinement_ends_at_the_true_pose(gpu, methods):
     """The chains differ from the CPU's, there being more of them, so it is where they end that must agree."""
     engine = meshpin.Engine()
     assert engine.device_name == "cuda"
-    assert pixel_error(MESH, engine.detect(PHOTO, MODEL, box_of(MESH, POSE))[0], POSE) < 3
+    assert (
+        pixel_error(MESH, engine.detect(PHOTO, MODEL, box_of(MESH, POSE), meshpin.DetectOptions(methods[0]))[0], POSE)
+        < 3
+    )
     start = meshpin.Proposal("model", POSE.turned([0.15, -0.15, 0.1], MESH.centre), CAMERA)
-    assert pixel_error(MESH, engine.refine(PHOTO, MODEL, start), POSE) < 3
+    assert pixel_error(MESH, engine.refine(PHOTO, MODEL, start, meshpin.RefineOptions(methods[1])), POSE) < 3
+
+
+def test_snap(gpu):
+    start = meshpin.Proposal("model", POSE.turned([0.04, -0.04, 0.02], MESH.centre), CAMERA)
+    placements = Placements.of([start, start], MESH, CAMERA, hold_focal=True)
+    ours, expected = (
+        snap(PHOTO, MESH, placements, Round(112, (2, 1, 1)), device, hold_focal=True) for device in (gpu, CPU)
+    )
+    np.testing.assert_allclose(
+        ours.placements.outlines(CAMERA, MESH), expected.placements.outlines(CAMERA, MESH), atol=0.2
+    )
+    np.testing.assert_allclose(ours.cues, expected.cues, atol=0.08)
+
+
+def test_patches_and_what_is_learned(gpu, dino, tmp_path):
+    engines = {device.name: meshpin.Engine(device.name, tmp_path / device.name) for device in (gpu, CPU)}
+
+    def work(device):
+        network = finish(engines[device.name].patch_network())
+        bank, lesson = finish(network.bank(MODEL)), take_lesson(network.dino, PHOTO, MESH, POSE, device)
+        return lesson.features, taught(bank, (lesson,)).features
+
+    for ours, expected in zip(*on_both(gpu, work), strict=True):
+        assert np.isclose(ours, expected, atol=0.01).mean() > 0.999
+    ours, expected = (engine.detect(PHOTO, MODEL)[0] for engine in engines.values())
+    assert pixel_error(MESH, ours, expected.camera_from_model) < 1
+    assert ours.confidence == pytest.approx(expected.confidence, abs=0.1)

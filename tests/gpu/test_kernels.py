@@ -21,11 +21,13 @@ def launches(stand_in):
     return dict(stand_in.launches)
 
 
-def test_the_tiny_run_covers_every_kernel_that_a_detection_launches(stand_in, launches):
+def test_the_tiny_run_covers_every_kernel_that_a_detection_launches(stand_in, launches, dino):
     mesh = bracket()
     photo = meshpin.Photo(photograph(mesh, [pose_of(mesh)]), CAMERA)
-    meshpin.Engine("cuda").detect(photo, meshpin.Model(mesh, views="upright"), box_of(mesh, pose_of(mesh)))
-    assert stand_in.launches.keys() == launches.keys()
+    stand_in.launches.clear()
+    meshpin.Engine("cuda").detect(photo, meshpin.Model(mesh, views="upright"), box_of(mesh, pose_of(mesh)).centre)
+    assert stand_in.launches.keys() <= launches.keys()
+    assert len(stand_in.launches) > 15
 
 
 def test_every_kernel_compiles_to_ptx(launches, monkeypatch):

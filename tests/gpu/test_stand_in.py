@@ -16,7 +16,7 @@ PHOTO = meshpin.Photo(photograph(MESH, [pose_of(MESH)]), CAMERA)
 
 
 def detect():
-    model, options = meshpin.Model(MESH, views="upright"), meshpin.DetectOptions(refine=False)
+    model, options = meshpin.Model(MESH, views="upright"), meshpin.DetectOptions("nzwho", refine=False)
     return meshpin.Engine("cuda").detect(PHOTO, model, box_of(MESH, pose_of(MESH)), options)[0]
 
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
@@ -201,3 +202,45 @@ def test_synth_makes_a_set_of_any_mesh(meshpin, tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, meshpin.cli; print({'numpy', 'numba', 'PySide6'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_box_with_no_category_is_searched_for_every_candidate_model(meshpin, poses, tmp_path):
+    boxes = [
+        {key: value for key, value in box.items() if key != "category_id"} for box in table(tmp_path / "set/boxes.json")
+    ]
+    (tmp_path / "any.json").write_text(json.dumps(boxes[:1]))
+    meshpin("import bop set p --no-poses --views upright")
+    assert "3 proposals for 1 photo" in meshpin("detect p --boxes any.json --no-refine --top 3")[0]
+
+
+def test_without_the_patch_network_detect_says_so_and_the_rest_refuses(meshpin, poses, capsys):
+    meshpin("import bop set p --views upright")
+    meshpin("set p --split train")
+    with pytest.raises(SystemExit, match="0"):
+        main(["detect", "p", "--boxes", "set/boxes.json", "--no-refine"])
+    assert capsys.readouterr().err.count("note: Searching with templates alone") == 1
+    for command in ("detect p --method patches", "train p --output learned"):
+        assert "could not be fetched" in meshpin(command, fails=True)[1][0]
+
+
+def test_what_is_trained_serves_any_project_with_the_same_mesh(meshpin, poses, tmp_path, dino):
+    def scores(project, options=""):
+        meshpin(f"detect {project} --boxes set/boxes.json --method patches --no-refine --top 1 {options}")
+        return [Project(project).proposals(photo.id).proposals[0].score for photo in Project(project).photos()]
+
+    meshpin("import bop set p --views upright")
+    assert "outside the test split" in meshpin("train p --output learned", fails=True)[1][0]
+    untaught = scores("p")
+    meshpin("set p --photo 000003.png --split train")
+    taught = scores("p")
+    assert taught[0] == untaught[0]  # its own pose is not used, nor the other photo's, which is for testing
+    assert taught[1] != untaught[1]
+    assert "1 accepted pose of 1 model" in meshpin("train p --output learned")[0]
+
+    meshpin("import bop set q --views upright --no-poses")
+    shutil.copytree(tmp_path / "p/cache/banks", tmp_path / "q/cache/banks")
+    assert scores("q", "--trained learned") == taught
+    assert "not a file from meshpin train" in meshpin("detect q --trained set/boxes.json", fails=True)[1][0]
+    save_mesh(bracket(2), tmp_path / "other.ply")
+    meshpin("new r --photos set --models other.ply")
+    assert "none of the meshes" in meshpin("detect r --trained learned", fails=True)[1][0]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from meshpin import Box, Camera, Pose, Project, Proposal, read_mesh, read_photo
+from meshpin import Box, Camera, Pose, Project, Proposal, Uncertainty, read_mesh, read_photo
 from meshpin.files import content_hash
 from meshpin.geometry.symmetry import Symmetries, SymmetryAxis
 from meshpin.project.records import ImportedIds, Keypoint, Pin, Provenance
@@ -14,6 +14,7 @@ from meshpin.project.records import ImportedIds, Keypoint, Pin, Provenance
 STORED = Path(__file__).parent / "version_1"
 ROTATION = np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]])
 RIG = Camera(320, 240, 400, 401, 163.5, 117, "calibrated")
+SPREAD = Uncertainty(1.5, 0.02, 0.125)
 WHEN = datetime(2027, 1, 2, 12, 30, tzinfo=UTC)
 
 
@@ -47,6 +48,7 @@ def test_its_instances():
     assert {(i.model, i.camera) for i in instances} == {("bracket", RIG)}
     assert instances[0].provenance == Provenance("tests", WHEN, "engine", "nzwho+mcmc", "0.1.0", True, True)
     assert instances[0].flags == ("occluded", "truncated", "difficult")
+    assert (instances[4].confidence, instances[4].uncertainty, instances[0].confidence) == (0.875, SPREAD, None)
     assert instances[1].pins == (Pin((50, -30, 0), (199.75, 146.25)),)
     assert instances[3].note == "Too far left: 左"
 
@@ -54,7 +56,9 @@ def test_its_instances():
 def test_its_proposals():
     stored = Project(STORED).proposals("b81c44e09a36")
     pose, camera = Pose(ROTATION, [5, 40, 520]), Camera.centred(320, 240, 390, "estimated")
-    assert stored.proposals == (Proposal("bracket", pose, camera, 6.5, Box(100, 60, 90.5, 80), "nzwho+mcmc", "0.1.0"),)
+    assert stored.proposals == (
+        Proposal("bracket", pose, camera, 6.5, Box(100, 60, 90.5, 80), "nzwho+mcmc", "0.1.0", 0.875, SPREAD),
+    )
     assert stored.seconds == 1.25
 
 

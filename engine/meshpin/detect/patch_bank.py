@@ -38,7 +38,7 @@ class PatchBank:
     points: np.ndarray  # (patches, 3): on the model, centred and in diameters
     colours: np.ndarray  # (patches, RGB)
     features: Array  # (patches, dimensions)
-    lessons: int = 0  # how many accepted poses have shaped the features
+    lessons: int  # how many accepted poses have shaped the features
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -86,20 +86,22 @@ def load_patch_bank(model: Model, dino: Dino, device: Device, cache: Path | None
             "features": features[kept],
         }
 
+    def make_many(views: np.ndarray) -> list[dict[str, np.ndarray]]:
+        return device.in_batches(lambda batch: make(views[batch]), len(views), 1)
+
     key = hashlib.sha256(repr((mesh.digest, model.up, model.views, len(rotations))).encode()).hexdigest()[:24]
     path = cache and cache / "banks" / f"patches-{key}.npz"
     arrays = read_cached(path)
     # Making one view again shows whether the cached ones were made as this release makes them.
-    if not (arrays and _begins_with(arrays, device.in_batches(lambda _: make(np.arange(1)), 1, 1)[0])):
+    if not (arrays and _begins_with(arrays, make_many(np.arange(1))[0])):
         parts, at_once = [], max(1, int(AT_ONCE * device.widening))
         for first in range(0, len(rotations), at_once):
             yield first / len(rotations)
-            views = np.arange(first, min(first + at_once, len(rotations)))
-            parts += device.in_batches(lambda batch, views=views: make(views[batch]), len(views), 1)
+            parts += make_many(np.arange(first, min(first + at_once, len(rotations))))
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         write_cached(path, **arrays)
     arrays["features"] = device.put(arrays["features"])
-    return PatchBank(rotations, extents / extents.max(1, keepdims=True), **arrays)
+    return PatchBank(rotations, extents / extents.max(1, keepdims=True), lessons=0, **arrays)
 
 
 def render_views(

@@ -27,13 +27,13 @@ COLOUR_SIDE = 256  # pixels along the photo, for that
 def photo_levels(dino: Dino, photo: Photo, click: Box | None, device: Device) -> Generator[None, None, list[Patches]]:
     """Patches at each scale. They serve every model."""
     size, levels = np.array(photo.camera.size), []
-    windows = [(Box(-0.5, -0.5, *size), count) for count in LEVELS]
+    windows = [(Box(-0.5, -0.5, *photo.camera.size), count) for count in LEVELS]
     if click:
-        sides = size.max() * np.array(CLICK_WINDOWS)
-        middles = [
-            np.clip(click.centre, np.minimum(side, size) / 2, size - np.minimum(side, size) / 2) for side in sides
-        ]
-        windows = [(Box(*(at - side / 2), side, side), CLICK_PATCHES) for at, side in zip(middles, sides, strict=True)]
+        windows = []
+        for side in size.max() * np.array(CLICK_WINDOWS):
+            reach = np.minimum(side, size) / 2
+            left, top = np.clip(click.centre, reach, size - reach) - side / 2
+            windows.append((Box(left, top, side, side), CLICK_PATCHES))
     for window, count in windows:
         levels.append((yield from window_patches(dino, photo, window, count, device)))
     return levels

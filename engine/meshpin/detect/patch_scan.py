@@ -40,7 +40,7 @@ def scan(bank: PatchBank, levels: Sequence[Patches]) -> Sightings:
     return found[np.argsort(-found.scores, kind="stable")]
 
 
-def _peaks(bank: PatchBank, level: Patches) -> list[tuple[np.ndarray, ...]]:
+def _peaks(bank: PatchBank, level: Patches) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """A patch counts by the square of how much better it matches here than on the whole photo."""
     device, (rows, columns, _) = device_of(bank.features), level.features.shape
     xp, features = device.xp, level.features.reshape(rows * columns, -1)

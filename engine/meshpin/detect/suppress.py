@@ -28,8 +28,11 @@ def distinct_poses(rotations: np.ndarray, positions: np.ndarray, mesh: Mesh, cou
 
     def alike(kept: int) -> np.ndarray:
         ratio = distances[kept] / distances
-        moved = turned - turned[kept] + (positions * ratio[:, None] - positions[kept])[:, None]
-        return (np.linalg.norm(moved, axis=-1).max(-1) < SAME_POSE) & (np.abs(np.log(ratio)) < np.log(SAME_SIZE))
+        shifts = positions * ratio[:, None] - positions[kept]
+        first = turned[:, 0] - turned[kept, 0] + shifts  # one point rules out nearly all
+        near = ((first * first).sum(1) < SAME_POSE**2) & (np.abs(np.log(ratio)) < np.log(SAME_SIZE))
+        near[near] = ((turned[near] - turned[kept] + shifts[near, None]) ** 2).sum(-1).max(-1) < SAME_POSE**2
+        return near
 
     return _suppress(len(rotations), count, alike)
 

@@ -52,6 +52,10 @@ class Placements:
     def __getitem__(self, chosen: np.ndarray | slice) -> "Placements":
         return Placements(*(values[chosen] for values in vars(self).values()))
 
+    def each(self) -> list["Placements"]:
+        """As batches of one."""
+        return [self[index : index + 1] for index in range(len(self))]
+
     def where(self, chosen: np.ndarray, other: "Placements") -> "Placements":
         """These, with the `chosen` ones taken from `other`."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)

@@ -28,7 +28,7 @@ from meshpin.pipeline.events import (
     Sampled,
     Search,
 )
-from meshpin.pipeline.hunt import CHANGED, Hunt
+from meshpin.pipeline.hunt import CHANGED, Hunt, second_looks
 from meshpin.pipeline.mend import CHAINS_SHOWN, mend
 from meshpin.pipeline.pool import Pool
 from meshpin.pipeline.standings import standings
@@ -185,12 +185,14 @@ class Engine:
         yield from self._templates.prepare(model)
 
     def _hunting(self, hunts: list[Hunt], lessons: Lessons | None, *, needs_patches: bool) -> Iterator[Event]:
-        works = [(0.2 * index / len(hunts), hunt.begin()) for index, hunt in enumerate(hunts)]
+        works: list[tuple[float, Iterable[str | Event]]] = [
+            (0.2 * index / len(hunts), hunt.begin()) for index, hunt in enumerate(hunts)
+        ]
         for index, hunt in enumerate(hunts):
             works.append(
-                (0.2 + 0.8 * index / len(hunts), chain(self._equip(hunt, lessons, needed=needs_patches), hunt.run()))
+                (0.2 + 0.7 * index / len(hunts), chain(self._equip(hunt, lessons, needed=needs_patches), hunt.run()))
             )
-        for fraction, work in works:
+        for fraction, work in [*works, (0.9, second_looks(hunts))]:
             for event in _as_events(work, fraction):
                 yield Found(tuple(standings(hunts))) if event == Progress(CHANGED, fraction) else event
         yield Found(tuple(standings(hunts)))

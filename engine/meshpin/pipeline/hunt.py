@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from meshpin.detect.interface import Detector, Work
 from meshpin.detect.patch_bank import PatchBank
 from meshpin.detect.patch_network import PatchNetwork
@@ -21,6 +19,8 @@ VIEWS_FITTED = 8
 FROM_A_BOX, FROM_A_REGION = (10, 4), (4, 2)  # entrants from templates, and from patches
 REGIONS, LOOKED_INTO = 8, 4  # of the patches' scan; and the best of those, by their patches' poses
 SCANNED, MOST_SCANNED = 8, 64  # regions of the templates' scan: at a time, and in all
+PATIENCE = 2  # times that it may find nothing new, once it has found several
+LEAST_LEAD = 0.55  # of a region, past the first few, for it to be matched
 FOUND = 0.0  # a score at which a place is taken to hold an instance
 TAKEN = 0.6  # the overlap with such an instance's box at which a region is not looked into
 
@@ -58,8 +58,6 @@ class Hunt:
             yield from self._contest(self.entrants(shortlist, self.by_patches(place), counts))
             return
         yield from self._scan_patches()
-        if self.templates and len(self._found()) != 1:
-            yield from self._scan_templates(self.templates)
 
     def entrants(self, shortlist: list[Candidate], fitted: list[Candidate], counts: tuple[int, int]) -> list[Candidate]:
         """The best of the templates' poses, by templates and patches together, then the best of the patches' own."""
@@ -78,10 +76,8 @@ class Hunt:
         if place.match is None:
             return []
         poses = place.match.search(VIEWS_FITTED)
-        scores = place.match.scores(poses)
-        return [
-            Candidate(place, poses[[index]], "patches", scores[index]) for index in np.argsort(-scores, kind="stable")
-        ]
+        scored = zip(poses.each(), place.match.scores(poses).tolist(), strict=True)
+        return sorted((Candidate(place, pose, "patches", score) for pose, score in scored), key=lambda c: -c.score)
 
     def by_templates(self, place: Place, box: Box) -> Work[list[Candidate]]:
         if self.templates is None:
@@ -89,7 +85,7 @@ class Hunt:
         photo, model = self.contest.photo, self.contest.model
         found = yield from self.templates.propose(photo, model, box, max(SHORTLIST, self.top), drawn=place.drawn)
         poses = Placements.of(found, model.mesh, photo.camera, hold_focal=True)
-        return [Candidate(place, poses[[index]], p.method, p.score) for index, p in enumerate(found)]
+        return [Candidate(place, pose, p.method, p.score) for pose, p in zip(poses.each(), found, strict=True)]
 
     def _scan_patches(self) -> Iterator[str]:
         if not (self.patches and self.bank):
@@ -101,10 +97,9 @@ class Hunt:
             photo, self.bank, levels, max(REGIONS, self.top), self.box, painted=model.mesh.colours is not None
         )
         yield f"Matching {model.id}"
-        fitted = [
-            self.by_patches(place)
-            for place in self.matched([Place(box, guessed=True, lead=lead) for box, lead in found])
-        ]
+        places = [Place(box, guessed=True, lead=lead) for box, lead in found]
+        places = places[:2] + [place for place in places[2:] if place.lead > LEAST_LEAD]
+        fitted = [self.by_patches(place) for place in self.matched(places)]
         fitted.sort(key=lambda poses: -poses[0].score - poses[0].place.lead)
         entrants = []
         for poses in fitted[: max(LOOKED_INTO, self.top - 1)]:
@@ -112,21 +107,23 @@ class Hunt:
             entrants += self.entrants(shortlist, poses, FROM_A_REGION)
         yield from self._contest(entrants)
 
-    def _scan_templates(self, templates: Detector) -> Iterator[str]:
-        """For what patches miss, such as parts in a heap. It goes on for as long as it finds instances."""
-        waiting = yield from templates.regions(self.contest.photo, self.contest.model, MOST_SCANNED, self.box)
-        while True:
-            taken = [self._box_of(candidate) for candidate in self._found()]
+    def scan_templates(self) -> Iterator[str]:
+        """For what patches miss, such as parts in a heap. It goes on for as long as it finds further instances."""
+        if self.drawn or not self.templates:
+            return
+        patience = 1
+        waiting = yield from self.templates.regions(self.contest.photo, self.contest.model, MOST_SCANNED, self.box)
+        while waiting and patience:
+            taken = [self._box_of(candidate) for candidate in self.found()]
             waiting = [region for region in waiting if all(overlap(region.box, box) < TAKEN for box in taken)]
             count = max(SCANNED, self.top)
             some, waiting, entrants = waiting[:count], waiting[count:], []
             places = self.matched([Place(region.box, guessed=True, lead=0) for region in some])
             for place, (_, _, poses) in zip(places, some, strict=True):
-                shortlist = [Candidate(place, poses[[index]], "nzwho", 0) for index in range(len(poses))]
+                shortlist = [Candidate(place, pose, "nzwho", 0) for pose in poses.each()]
                 entrants += self.entrants(shortlist, self.by_patches(place), FROM_A_REGION)
             yield from self._contest(entrants)
-            if self.box or len(self._found()) <= max(len(taken), 1):
-                return
+            patience = PATIENCE if not self.box and len(self.found()) > max(len(taken), 1) else patience - 1
 
     def _contest(self, entrants: list[Candidate]) -> Iterator[str]:
         self.rough += entrants
@@ -141,7 +138,7 @@ class Hunt:
         matches = self.patches.matches(self.contest.photo, self.bank, [place.box for place in places])
         return [replace(place, match=match) for place, match in zip(places, matches, strict=True)]
 
-    def _found(self) -> list[Candidate]:
+    def found(self) -> list[Candidate]:
         """The best candidate for each instance."""
         found: list[Candidate] = []
         for candidate in (candidate for candidate in self.contest.candidates if candidate.score > FOUND):
@@ -151,3 +148,13 @@ class Hunt:
 
     def _box_of(self, candidate: Candidate) -> Box:
         return Box(*candidate.placement.boxes(self.contest.photo.camera, self.contest.model.mesh)[0].tolist())
+
+
+def second_looks(hunts: list[Hunt]) -> Iterator[str]:
+    """Scanning with templates is slow, and adds to patches only in a photo with several of one model, or with nothing."""
+    most: dict[Box | None, int] = {}
+    for hunt in hunts:
+        most[hunt.box] = max(most.get(hunt.box, 0), len(hunt.found()))
+    for hunt in hunts:
+        if not hunt.bank or (hunt.refine and (most[hunt.box] == 0 or (most[hunt.box] > 1 and not hunt.box))):
+            yield from hunt.scan_templates()

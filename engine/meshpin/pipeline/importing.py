@@ -94,7 +94,7 @@ def searches_from_boxes(
     detections = read_detections(source)
     usable = [d for d in detections if (d.scene_id, d.image_id) in photos and d.category_id in (*model_ids, None)]
     _report_strangers(source, len(detections), len(usable), "boxes", report)
-    searches = defaultdict(list)
+    searches: dict[str, list[Search]] = defaultdict(list)
     for detection in usable:
         if tuple(detection.bbox) != (-1, -1, -1, -1):  # BOP's box for an object that does not show
             photo = photos[detection.scene_id, detection.image_id]

@@ -1,4 +1,4 @@
-"""Refining one pose by the method `auto` or `snap`: from wide reach to narrow, keeping the start unless it is beaten."""
+"""Refining one pose by the method `auto` or `snap`: from wide reach to narrow, keeping a start that is not beaten."""
 
 from collections.abc import Iterator
 from dataclasses import replace

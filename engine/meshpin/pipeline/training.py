@@ -6,6 +6,7 @@ from pathlib import Path
 
 from meshpin.detect.interface import finish
 from meshpin.errors import MeshpinError
+from meshpin.learn.lessons import Lesson
 from meshpin.learn.trained_file import write_lessons
 from meshpin.pipeline.engine import Engine
 from meshpin.pipeline.events import DeviceName, Notice, Progress
@@ -23,7 +24,7 @@ class Trained:
 def train_project(
     project: Project, output: Path | str, *, device: DeviceName = "auto", report: Report = refuse
 ) -> Iterator[Progress | Notice | Trained]:
-    examples, lessons = accepted_examples(project, project.photos(report)), []
+    examples, lessons = accepted_examples(project, project.photos(report)), list[Lesson]()
     if not examples:
         raise MeshpinError(f"{project.folder}: has no accepted poses outside the test split to learn from")
     patches = yield from Engine(device, project.cache).patch_network(needed=True)

@@ -20,11 +20,11 @@ COARSE = Round(56, WIDE), Round(56, NARROW)
 MEDIUM = Round(112, (2.0, 1.5, 1.0, 0.7)), Round(112, NARROW)
 FINE_SIDES = 224, 448, 896
 KEPT = 5, 3  # in each place, after the coarse rounds and for the fine ones
-BEHIND = 5.0  # how far its score may be below the best in its place, for a candidate to go on
-HOPELESS = -7.0  # and how low, in a place that was only guessed
+BEHIND = 6.0  # how far its score may be below the best in its place, for a candidate to go on
+HOPELESS = -8.0  # and how low, in a place that was only guessed
 HOPS = 6  # fresh starts near a place's best
 HOP = np.array([0.16, 0.16, 0.08, 0.02, 0.02, 0.04, 0.3])
-SURE = 3.0  # a score that calls for no fresh starts
+SURE, UNLIKELY = 4.0, -5.0  # scores past which there are none; the second, only in a place that was guessed
 TOGETHER = 3
 STAGES = 4
 
@@ -46,7 +46,11 @@ class Contest:
         yield from self.enter(self._leaders(places, KEPT[0]), MEDIUM)
         yield True
         rng, scale = np.random.default_rng(self.seed), HOP * ([1] * 6 + [not self.hold_focal])
-        unsure = [leader for leader in self._leaders(places, 1) if leader.score < SURE]
+        unsure = [
+            leader
+            for leader in self._leaders(places, 1)
+            if leader.score < SURE and (leader.score > UNLIKELY or not leader.place.guessed)
+        ]
         hops = [
             replace(c, placement=c.placement.moved(scale * rng.normal(size=(1, 7))))
             for c in unsure
@@ -67,11 +71,7 @@ class Contest:
         done, at_once = [], int(2 * TOGETHER * self.device.widening)
         for first in range(0, len(candidates), at_once):
             yield False
-            some = candidates[first : first + at_once]
-            parts = self.device.in_batches(
-                lambda batch, some=some: self._snap(some[batch], rounds), len(some), min(TOGETHER, -(-len(some) // 2))
-            )
-            done += [candidate for part in parts for candidate in part]
+            done += self._snap_in_batches(candidates[first : first + at_once], rounds)
         everyone = done + [candidate for candidate in self.candidates if candidate not in candidates]
         everyone.sort(key=lambda candidate: (-candidate.side, -candidate.score))
         self.candidates = sorted(distinct(everyone, self.model.mesh, self.photo.camera), key=lambda c: -c.score)
@@ -87,6 +87,11 @@ class Contest:
                 by_place.setdefault(candidate.place, []).append(candidate)
         return [c for ranked in by_place.values() for c in ranked[:count] if c.score > ranked[0].score - BEHIND]
 
+    def _snap_in_batches(self, candidates: list[Candidate], rounds: tuple[Round, ...]) -> list[Candidate]:
+        size = min(TOGETHER, -(-len(candidates) // 2))  # so that even two keep two cores busy
+        parts = self.device.in_batches(lambda batch: self._snap(candidates[batch], rounds), len(candidates), size)
+        return [candidate for part in parts for candidate in part]
+
     def _snap(self, candidates: list[Candidate], rounds: tuple[Round, ...]) -> list[Candidate]:
         placements = joined(candidates)
         for how in rounds:
@@ -94,10 +99,10 @@ class Contest:
             placements = fit.placements
         fit = self._up_to_symmetry(fit)
         moved = [
-            replace(candidate, placement=placements[[index]], side=how.side, covariance=fit.covariances[index])
-            for index, candidate in enumerate(candidates)
+            replace(candidate, placement=placement, side=how.side, covariance=covariance)
+            for candidate, placement, covariance in zip(candidates, placements.each(), fit.covariances, strict=True)
         ]
-        scores = self.rank(moved, pose_cues(self.photo, self.model, [c.place for c in moved], fit, self.device))
+        scores = self.rank(moved, pose_cues(self.photo.camera, self.model, [c.place for c in moved], fit))
         return [
             replace(c.through("snap") if how.moves else c, score=float(score))
             for c, score in zip(moved, scores, strict=True)

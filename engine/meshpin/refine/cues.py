@@ -2,23 +2,19 @@
 
 import numpy as np
 
-from meshpin.compute import Device
-from meshpin.formats.photo import Photo
-from meshpin.geometry import Model
+from meshpin.geometry import Camera, Model
 from meshpin.geometry.box import boxes_around
 from meshpin.geometry.placements import FOCAL_SPREAD, Placements
 from meshpin.geometry.views import UPRIGHT_LOWEST, UPRIGHT_ROLL, up_vector
 from meshpin.refine.candidates import Place
-from meshpin.refine.scorer import Scorer
 from meshpin.refine.snap import Fit
 
 
-def pose_cues(photo: Photo, model: Model, places: list[Place], fit: Fit, device: Device) -> np.ndarray:
+def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit) -> np.ndarray:
     """(poses, cues), each of about unit size."""
-    camera, mesh, poses = photo.camera, model.mesh, fit.placements
-    templates, _ = Scorer(photo, mesh, poses, device, shifts=0, scales=0)(poses, np.arange(len(poses)))
+    mesh, poses = model.mesh, fit.placements
     patches = np.array(
-        [place.match.scores(poses[[index]])[0] if place.match else 0 for index, place in enumerate(places)]
+        [at.match.scores(pose)[0] if at.match else 0 for at, pose in zip(places, poses.each(), strict=True)]
     )
     outlines = poses.outlines(camera, mesh)
     whole, shown = boxes_around(outlines), boxes_around(np.clip(outlines, 0, np.array(camera.size) - 1))
@@ -27,7 +23,6 @@ def pose_cues(photo: Photo, model: Model, places: list[Place], fit: Fit, device:
     return np.column_stack(
         [
             fit.cues * 2,
-            templates / 4 - 1,
             patches * 2,
             np.log(looseness / 0.02),
             np.log(poses.sizes / max(camera.size) * 4),
@@ -57,7 +52,7 @@ def _toppled(poses: Placements, model: Model) -> np.ndarray:
 
 
 def _overhangs(whole: np.ndarray, shown: np.ndarray, places: list[Place]) -> np.ndarray:
-    """(poses, 4) in rising order: how far past each side of its drawn box a pose reaches. A box may end at the photo's edge."""
+    """(poses, 4), rising: how far past each side of its box a pose reaches, whole or cut by the photo's edge."""
     drawn = np.array([place.box for place in places])
     first, second = (
         np.hstack([drawn[:, :2] - box[:, :2], box[:, :2] + box[:, 2:] - drawn[:, :2] - drawn[:, 2:]])

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from meshpin.compute import Array, Device, device_of, elementwise, launch
+from meshpin.compute import Array, Device, Number, device_of, elementwise, launch
 from meshpin.features.hues import likeness
 from meshpin.features.pyramid import pyramid_of
 from meshpin.formats.photo import Photo
@@ -70,14 +70,14 @@ class Evidence:
 
 
 @elementwise
-def _soft(value: float, knee: float) -> float:
+def _soft(value: Number, knee: float) -> Number:
     """From -1 to 1, and a half at `knee`: faint edges are told apart, and strong ones do not swamp them."""
     return value / (abs(value) + np.float32(knee))
 
 
 @elementwise
 def _trace(_: int, line: int, at: int, strips: Array, middle: Array, out: Array) -> None:
-    """The colour on the line; then the step to the next sample, as colour, across, brightness and hue; and the light."""
+    """The colour on the line; then the steps in colour along and across it, in brightness and in hue; and the light."""
     ahead, third = min(at + 1, SAMPLES - 1), np.float32(1 / 3)
     steps = aside = light = level = dot = energy = np.float32(0)
     for channel in range(3):

@@ -15,7 +15,8 @@ from meshpin.render.rasterise import rasterise
 from meshpin.render.shade import surfaces
 from meshpin.render.shape import shape_of
 
-FACES = 10_000
+FEW_FACES, FACES = 4000, 10_000  # for renderings of up to `SMALL` pixels a side, and for larger ones
+SMALL = 128
 SAMPLES = 2  # a side, for each pixel
 MARGIN = 8  # pixels round the model
 LONGEST = 1.6  # a window's longer side, at most, over that of a square one
@@ -53,7 +54,7 @@ class Renderings:
         translations = positions * mesh.diameter - rotations @ mesh.centre
         finer = np.array([[SAMPLES, 0, (SAMPLES - 1) / 2], [0, SAMPLES, (SAMPLES - 1) / 2], [0, 0, 1]])
         intrinsics = finer @ np.linalg.inv(photo_from_window) @ placements.intrinsics(camera)
-        shape = shape_of(simplified(mesh, FACES), device)
+        shape = shape_of(simplified(mesh, FEW_FACES if side <= SMALL else FACES), device)
         raster = rasterise(shape, rotations, translations, intrinsics, (width * SAMPLES, height * SAMPLES))
         seen = surfaces(raster, rotations, SAMPLES)
 
