@@ -23,6 +23,7 @@ from meshpin.refine.contest import Contest
 from meshpin.refine.cues import place_cues
 from scenes import Scene, Truth, scenes
 
+SCENES = 60  # of each synthetic set
 RIVALS = 12
 WHOLE_PHOTO = 2  # models looked for in each photo
 UNITS = 32, 16
@@ -82,7 +83,7 @@ class Recorder:
             for changed in run(contest, entrants):
                 for place in dict.fromkeys(entrant.place for entrant in entrants) if changed else ():
                     rivals = tuple(candidate for candidate in contest.candidates if candidate.place is place)[:RIVALS]
-                    if rivals and rivals not in seen:
+                    if rivals and rivals not in seen and all(rival.placement in cues for rival in rivals):
                         seen.add(rivals)
                         self.keep(contest, rivals, cues, truths)
                 yield changed
@@ -112,7 +113,7 @@ class Recorder:
         self.rows.append((own, place_cues(rivals[0].place, contest.model), errors))
 
 
-def record(root: Path, cache: Path, photos: slice = slice(None), seed: int = 0) -> dict[str, np.ndarray]:
+def record(root: Path, cache: Path, photos: slice, seed: int = 0) -> dict[str, np.ndarray]:
     path = cache / f"{root.name}-{photos.start}-{photos.stop}-{photos.step}-{seed}.npz"
     if not (rows := read_cached(path)):
         recorder, every = Recorder(Engine("cpu", cache), np.random.default_rng(seed)), list(scenes(root))
@@ -134,8 +135,8 @@ def record(root: Path, cache: Path, photos: slice = slice(None), seed: int = 0) 
 
 
 def rightness(errors: np.ndarray) -> np.ndarray:
-    """From 1 to 0 as the error passes 10 pixels, or less for a small object. Rivals share one chance."""
-    limits = np.minimum(10, 0.25 * errors[..., 1])
+    """From 1 to 0 as the error passes 10 pixels, kept between 5% and 25% of the size. Rivals share one chance."""
+    limits = np.clip(10, 0.05 * errors[..., 1], 0.25 * errors[..., 1])
     right = np.nan_to_num(1 / (1 + (errors[..., 0] / limits) ** 12))
     sharper = right * np.nan_to_num(1 / (errors[..., 0] + 2) ** 3)
     return right.max(1, keepdims=True) * sharper / (sharper.sum(1, keepdims=True) + 1e-30)
@@ -149,7 +150,7 @@ def choice_loss(scores: np.ndarray, errors: np.ndarray) -> tuple[float, np.ndarr
 
 
 def train(own: np.ndarray, shared: np.ndarray, errors: np.ndarray, rng: Generator) -> Network:
-    """Noise on the cues keeps it from leaning on any one. That also makes it timid, so it is then scaled to the truth."""
+    """Noise on the cues keeps it from leaning on any one. That also makes it timid, so it is then rescaled."""
     own, shared = own.astype(np.float32), shared.astype(np.float32)
 
     def draw() -> Batch:
@@ -167,7 +168,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a folder for banks and for what has been recorded")
     parser.add_argument("sets", type=Path, nargs="+", help="BOP sets with known poses")
+    parser.add_argument("--real", type=Path, required=True, help="one of real photos: every other one is learned from")
     options, rng = parser.parse_args(), np.random.default_rng(0)
-    rows = [record(root, options.cache) for root in options.sets]
+    rows = [record(root, options.cache, slice(SCENES)) for root in options.sets]
+    rows += [record(options.real, options.cache, slice(0, None, 2))] * 2  # twice, as there are so few
     arrays = [np.concatenate([part[name] for part in rows]) for name in ("own", "shared", "errors")]
     ship(train(*arrays, rng), "ranker")

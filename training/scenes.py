@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from meshpin import Box, Camera, Model, Photo, Pose, Proposal, read_mesh, read_photo
+from meshpin import Box, Camera, Mesh, Model, Photo, Pose, Proposal, read_mesh, read_photo
 from meshpin.formats import bop
 from meshpin.formats.photo import read_camera
+from meshpin.geometry.find_symmetry import find_turns
 from meshpin.geometry.symmetry import Symmetries
 
 LEAST_VISIBLE = 0.15
@@ -55,7 +56,7 @@ def scenes(root: Path) -> Iterator[Scene]:
                 models[instance.object_id],
                 instance.camera_from_model,
                 camera,
-                _equivalents(filed[instance.object_id].symmetries),
+                _equivalents(filed[instance.object_id].symmetries, models[instance.object_id].mesh),
                 info["visib_fract"],
                 Box(*info["bbox_obj"]),
                 Box(*info["bbox_visib"]),
@@ -66,7 +67,12 @@ def scenes(root: Path) -> Iterator[Scene]:
         yield Scene(read_photo(image.path, camera), truths, list(models.values()))
 
 
-def _equivalents(symmetries: Symmetries) -> np.ndarray:
+def _equivalents(symmetries: Symmetries, mesh: Mesh) -> np.ndarray:
+    """Those that the set declares, or else those of the mesh."""
+    if symmetries == Symmetries():
+        found = find_turns(mesh)
+        pivot = mesh.centre + found.pivot * mesh.diameter
+        return np.array([Pose.placing(pivot, pivot, rotation).matrix for rotation in found.rotations])
     turns = [
         Pose.placing(
             np.array(line.offset), np.array(line.offset), Rotation.from_rotvec(angle * np.array(line.axis)).as_matrix()

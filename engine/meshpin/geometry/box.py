@@ -41,11 +41,21 @@ def boxes_around(pixels: np.ndarray) -> np.ndarray:
 def overlap(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     """Intersection over union of (..., 4) boxes, broadcast over leading axes."""
     a, b = np.asarray(first), np.asarray(second)
-    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    shared = np.maximum(sides, 0).prod(-1)
+    shared = _shared(a, b)
     return shared / np.maximum(a[..., 2:].prod(-1) + b[..., 2:].prod(-1) - shared, 1e-12)
+
+
+def inside(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+    """The share of each first box that lies in the second."""
+    a, b = np.asarray(first), np.asarray(second)
+    return _shared(a, b) / np.maximum(a[..., 2:].prod(-1), 1e-12)
 
 
 def holds(boxes: np.ndarray, pixel: np.ndarray) -> np.ndarray:
     """Whether each of (..., 4) boxes has the pixel in it."""
     return ((boxes[..., :2] <= pixel) & (pixel <= boxes[..., :2] + boxes[..., 2:])).all(-1)
+
+
+def _shared(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    return np.maximum(sides, 0).prod(-1)

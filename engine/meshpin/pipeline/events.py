@@ -62,7 +62,7 @@ class Found:
 class Sampled:
     """One step of a refinement: where each of its chains is, and the best pose so far.
 
-    Each stage has its own kind of score, by which `best` never gets worse.
+    Each stage has its own kind of score. In "mcmc" the best never gets worse; in "snap" it is judged afresh.
     """
 
     start: int  # the index of the start being refined

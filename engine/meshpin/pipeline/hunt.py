@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from meshpin.detect.interface import Detector, Work
 from meshpin.detect.patch_bank import PatchBank
 from meshpin.detect.patch_network import PatchNetwork
 from meshpin.detect.patch_regions import regions
 from meshpin.geometry import Box
-from meshpin.geometry.box import overlap
+from meshpin.geometry.box import inside, overlap
 from meshpin.geometry.placements import Placements
 from meshpin.refine.candidates import Candidate, Place, distinct
 from meshpin.refine.contest import Contest
@@ -17,7 +19,9 @@ SHORTLIST = 80  # the templates' poses, which patches then rank too
 PATCH_WEIGHT = 3.0  # of the patches' score, against the templates'
 VIEWS_FITTED = 8
 FROM_A_BOX, FROM_A_REGION = (10, 4), (4, 2)  # entrants from templates, and from patches
-REGIONS, LOOKED_INTO = 8, 4  # of the patches' scan; and the best of those, by their patches' poses
+REGIONS, MOST_REGIONS = 8, 24  # of the patches' scan: at first, and in all
+LOOKED_INTO = 4  # the best of those at a time, by their patches' poses
+ANOTHER = 0.5  # of a found instance's patch score: what a region needs to be looked into for a further one
 SCANNED, MOST_SCANNED = 8, 64  # regions of the templates' scan: at a time, and in all
 PATIENCE = 2  # times that it may find nothing new, once it has found several
 LEAST_LEAD = 0.55  # of a region, past the first few, for it to be matched
@@ -93,19 +97,29 @@ class Hunt:
         photo, model = self.contest.photo, self.contest.model
         levels = yield from self.patches.levels(photo, self.box)
         yield f"Scanning the photo for {model.id}"
-        found = regions(
-            photo, self.bank, levels, max(REGIONS, self.top), self.box, painted=model.mesh.colours is not None
-        )
-        yield f"Matching {model.id}"
-        places = [Place(box, guessed=True, lead=lead) for box, lead in found]
-        places = places[:2] + [place for place in places[2:] if place.lead > LEAST_LEAD]
-        fitted = [self.by_patches(place) for place in self.matched(places)]
-        fitted.sort(key=lambda poses: -poses[0].score - poses[0].place.lead)
-        entrants = []
-        for poses in fitted[: max(LOOKED_INTO, self.top - 1)]:
-            shortlist = yield from self.by_templates(poses[0].place, self._box_of(poses[0]))
-            entrants += self.entrants(shortlist, poses, FROM_A_REGION)
-        yield from self._contest(entrants)
+        scanned = regions(photo, self.bank, levels, MOST_REGIONS, self.box, painted=model.mesh.colours is not None)
+        waiting = [Place(box, guessed=True, lead=lead, click=self.box) for box, lead in scanned]
+        waiting = waiting[:2] + [place for place in waiting[2:] if place.lead > LEAST_LEAD]
+        count, least, found = max(REGIONS, self.top), -np.inf, 0
+        while waiting:
+            yield f"Matching {model.id}"
+            fitted = [self.by_patches(place) for place in self.matched(waiting[:count])]
+            fitted = sorted(
+                (poses for poses in fitted if poses[0].score > least), key=lambda p: -p[0].score - p[0].place.lead
+            )
+            chosen, entrants = fitted[: max(LOOKED_INTO, self.top - 1)], []
+            for poses in chosen:
+                shortlist = yield from self.by_templates(poses[0].place, self._box_of(poses[0]))
+                entrants += self.entrants(shortlist, poses, FROM_A_REGION)
+            yield from self._contest(entrants)
+            if self.box or len(taken := self.found()) <= found:
+                return
+            # There may be another instance: somewhere else, and matching nearly as well as this one.
+            waiting = [poses[0].place for poses in fitted[len(chosen) :]] + waiting[count:]
+            boxes = np.array([self._box_of(candidate) for candidate in taken])
+            waiting = [place for place in waiting if inside(place.box, boxes).max() < TAKEN]
+            count, found = LOOKED_INTO, len(taken)
+            least = ANOTHER * min(c.place.match.scores(c.placement)[0] for c in taken if c.place.match)
 
     def scan_templates(self) -> Iterator[str]:
         """For what patches miss, such as parts in a heap. It goes on for as long as it finds further instances."""
@@ -118,7 +132,7 @@ class Hunt:
             waiting = [region for region in waiting if all(overlap(region.box, box) < TAKEN for box in taken)]
             count = max(SCANNED, self.top)
             some, waiting, entrants = waiting[:count], waiting[count:], []
-            places = self.matched([Place(region.box, guessed=True, lead=0) for region in some])
+            places = self.matched([Place(region.box, guessed=True, lead=0, click=self.box) for region in some])
             for place, (_, _, poses) in zip(places, some, strict=True):
                 shortlist = [Candidate(place, pose, "nzwho", 0) for pose in poses.each()]
                 entrants += self.entrants(shortlist, self.by_patches(place), FROM_A_REGION)
@@ -151,7 +165,7 @@ class Hunt:
 
 
 def second_looks(hunts: list[Hunt]) -> Iterator[str]:
-    """Scanning with templates is slow, and adds to patches only in a photo with several of one model, or with nothing."""
+    """Scanning with templates is slow. It adds to patches only where they find several of one model, or nothing."""
     most: dict[Box | None, int] = {}
     for hunt in hunts:
         most[hunt.box] = max(most.get(hunt.box, 0), len(hunt.found()))

@@ -11,14 +11,15 @@ from meshpin.geometry.placements import Placements
 from meshpin.geometry.pose import angle_between
 from meshpin.pipeline.events import Sampled
 from meshpin.pipeline.hunt import Hunt
-from meshpin.refine.candidates import Candidate, Place, joined
-from meshpin.refine.contest import MEDIUM, STAGES
+from meshpin.refine.candidates import Candidate, Place, chance, distinct, joined
+from meshpin.refine.contest import MEDIUM, STAGES, Contest
 from meshpin.refine.mcmc import FOR_A_DETECTION, Sampler
 from meshpin.refine.scorer import relocated
 
 CHAINS_SHOWN = 4
 ROUGH = np.array([25.0, 0.25, 0.25])  # how far off a start may be: degrees, diameters across, and the logarithm of size
 NEAR = 2.0  # that many times as far is another pose, not this one refined
+MARGIN = 1.5  # by which another pose must beat the start
 ENTRANTS = 4, 2  # from templates, and from patches
 
 
@@ -32,6 +33,7 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
     first = Candidate(place, origin, start.method)
     schedule = FOR_A_DETECTION[contest.device.name] if widely else ()
     sampled, entrants = sum(part.steps for part in schedule), [first]
+    fitting = f"Fitting {model.id}"
 
     def proposal(candidate: Candidate) -> Proposal:
         return replace(candidate.proposal(model, camera, hold_focal=contest.hold_focal), box=start.box)
@@ -47,23 +49,33 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
             _candidate(found, first, hunt) for found in sorted(sampler.best(), key=lambda found: -found.score)[:3]
         ]
 
-    for rounds in ((MEDIUM[1]._replace(moves=False),), MEDIUM):
-        yield from (f"Fitting {model.id}" for _ in contest.enter([replace(first)], rounds))
+    yield from (fitting for _ in contest.enter([first], (MEDIUM[1]._replace(moves=False),)))
+    [unmoved] = contest.candidates
+    yield from (fitting for _ in contest.enter([first], MEDIUM))
     step = sampled
     for changed in contest.run(entrants):
-        if not changed:
-            yield f"Fitting {model.id}"
-            continue
-        step += 1
-        scores = (
-            np.array([c.score for c in contest.candidates]) - _surprise(joined(contest.candidates), origin) ** 2 / 2
-        )
-        order = np.argsort(-scores, kind="stable")
-        ranked = [proposal(replace(contest.candidates[i], score=float(scores[i]))) for i in order[:CHAINS_SHOWN]]
-        odds = np.exp([c.score for c in contest.candidates])
-        chance = odds[order[0]] / (1 + odds[order[0]] + np.exp(scores[order[1:]]).sum())
-        best = replace(ranked[0], confidence=float(chance), score=float(np.log(chance / (1 - chance))))
-        yield Sampled(index, step, sampled + STAGES, tuple(ranked), best, "snap")
+        if changed:
+            step += 1
+            ranked, odds = _ranked(contest, unmoved)
+            shown = tuple(map(proposal, ranked[:CHAINS_SHOWN]))
+            best = replace(shown[0], score=odds, confidence=chance(odds))
+            yield Sampled(index, step, sampled + STAGES, shown, best, "snap")
+        else:
+            yield fitting
+
+
+def _ranked(contest: Contest, unmoved: Candidate) -> tuple[list[Candidate], float]:
+    """Best first, with those far from the start marked down; and the log odds that the first is right."""
+    mesh, camera, candidates = contest.model.mesh, contest.photo.camera, contest.candidates
+    scores = np.array([c.score for c in candidates]) - _surprise(joined(candidates), unmoved.placement) ** 2 / 2
+    order = np.argsort(-scores, kind="stable")
+    ranked, odds = (
+        [candidates[i] for i in order],
+        candidates[order[0]].score - np.log1p(np.exp(scores[order[1:]]).sum()),
+    )
+    if scores[order[0]] < unmoved.score + MARGIN and len(distinct([unmoved, ranked[0]], mesh, camera)) == 2:
+        return [unmoved, *ranked], unmoved.score - float(np.log1p(np.exp(scores[order[0]])))
+    return ranked, float(odds)
 
 
 def _nearby(hunt: Hunt, first: Candidate, start: Proposal) -> Work[list[Candidate]]:

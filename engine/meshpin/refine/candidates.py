@@ -7,13 +7,11 @@ import numpy as np
 from meshpin.detect.patch_match import PatchMatch
 from meshpin.geometry import Box, Camera, Mesh, Model, Proposal, Uncertainty
 from meshpin.geometry.find_symmetry import find_turns
-from meshpin.geometry.placements import Placements
+from meshpin.geometry.placements import FOCAL_SPREAD, Placements
 
 SAME_PIXELS = 8 / 640  # of the photo's longer side
 SAME_SHARE = 0.1  # of a diameter
-# Errors over snap's own estimate of them, on synthetic scenes of objects that it did not learn from.
-OPTIMISM = 1.0
-MODEL_ERROR = Uncertainty(0.1, 0.001, 0.0)
+MISFIT = 0.11  # fitted to errors on real photos and on furniture whose mesh is inexact
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +23,7 @@ class Place:
     guessed: bool = False  # so it may well hold nothing
     lead: float = 1.0  # how likely it looked to a scan, against the likeliest
     match: PatchMatch | None = None
+    click: Box | None = None  # which the instance must be under
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +33,7 @@ class Candidate:
     method: str
     score: float = -np.inf  # the logarithm of the odds that it is right, against nothing here being right
     side: float = 0.0  # the size at which it was last snapped
+    supported: float = 0.0  # the share of its edges that the photo bore out then
     covariance: np.ndarray = field(default_factory=lambda: np.eye(7))  # over what `Placements.moved` takes
 
     def through(self, stage: str) -> "Candidate":
@@ -42,16 +42,22 @@ class Candidate:
     def proposal(self, model: Model, camera: Camera, *, hold_focal: bool) -> Proposal:
         [pose] = self.placement.as_poses(camera, model.mesh)
         fitted = camera if hold_focal else camera.with_focal(self.placement.focals[0])
-        uncertainty = self._uncertainty(hold_focal) if self.side else None
+        uncertainty = self._uncertainty(camera, hold_focal) if self.side else None
         return Proposal(model.id, pose, fitted, self.score, None, self.method, uncertainty=uncertainty)
 
-    def _uncertainty(self, hold_focal: bool) -> Uncertainty:
-        covariance, depth = OPTIMISM**2 * self.covariance, np.array([0, 0, 0, 0, 0, -1, 1])
+    def _uncertainty(self, camera: Camera, hold_focal: bool) -> Uncertainty:
+        """Snap takes the mesh to be exact. The fewer edges bear that out, the more of the error is the mesh's."""
+        widening = 1 + MISFIT * self.side**0.5 * (1 - self.supported) / max(self.supported, 0.1)
+        covariance, depth = widening**2 * self.covariance, np.array([0, 0, 0, 0, 0, -1, 1])
         return Uncertainty(
-            float(np.hypot(np.degrees(np.linalg.eigvalsh(covariance[:3, :3])[-1] ** 0.5), MODEL_ERROR.rotation)),
-            float(np.hypot((depth @ covariance @ depth) ** 0.5, MODEL_ERROR.depth)),
-            0.0 if hold_focal else float(covariance[6, 6] ** 0.5),
+            min(float(np.degrees(np.linalg.eigvalsh(covariance[:3, :3])[-1] ** 0.5)), 90.0),
+            min(float(depth @ covariance @ depth) ** 0.5, 1.0),
+            0.0 if hold_focal else min(float(covariance[6, 6]) ** 0.5, FOCAL_SPREAD[camera.source]),
         )
+
+
+def chance(log_odds: float) -> float:
+    return float(1 / (1 + np.exp(-np.clip(log_odds, -30, 30))))
 
 
 def joined(candidates: list[Candidate]) -> Placements:

@@ -8,11 +8,11 @@ import numpy as np
 from meshpin.compute import CPU, Device
 from meshpin.features.network import shipped_network
 from meshpin.formats.photo import Photo
-from meshpin.geometry import Model
+from meshpin.geometry import Box, Model
 from meshpin.geometry.find_symmetry import find_turns
 from meshpin.refine.candidates import Candidate, Place, distinct, joined
 from meshpin.refine.cues import place_cues, pose_cues
-from meshpin.refine.renderings import apparent_sizes
+from meshpin.refine.renderings import apparent_sizes, silhouette
 from meshpin.refine.snap import Fit, Round, snap
 
 WIDE, NARROW = (3.0, 2.0, 1.5, 1.0), (1.5, 1.0, 0.7, 0.7)
@@ -25,6 +25,8 @@ HOPELESS = -8.0  # and how low, in a place that was only guessed
 HOPS = 6  # fresh starts near a place's best
 HOP = np.array([0.16, 0.16, 0.08, 0.02, 0.02, 0.04, 0.3])
 SURE, UNLIKELY = 4.0, -5.0  # scores past which there are none; the second, only in a place that was guessed
+CLICK_REACH = 0.04  # diameters by which a click may miss its object
+MISSED_CLICK = 10.0  # what a pose loses from its score if it is further off
 TOGETHER = 3
 STAGES = 4
 
@@ -99,14 +101,26 @@ class Contest:
             placements = fit.placements
         fit = self._up_to_symmetry(fit)
         moved = [
-            replace(candidate, placement=placement, side=how.side, covariance=covariance)
-            for candidate, placement, covariance in zip(candidates, placements.each(), fit.covariances, strict=True)
+            replace(candidate, placement=placement, side=how.side, supported=supported, covariance=covariance)
+            for candidate, placement, supported, covariance in zip(
+                candidates, placements.each(), fit.supported, fit.covariances, strict=True
+            )
         ]
+        if how.side > MEDIUM[0].side:  # a closer look would mark down every mesh that is a little off its object
+            return moved
         scores = self.rank(moved, pose_cues(self.photo.camera, self.model, [c.place for c in moved], fit))
+        scores = scores - MISSED_CLICK * np.array([self._misses_click(candidate) for candidate in moved])
         return [
             replace(c.through("snap") if how.moves else c, score=float(score))
             for c, score in zip(moved, scores, strict=True)
         ]
+
+    def _misses_click(self, candidate: Candidate) -> bool:
+        if (click := candidate.place.click) is None:
+            return False
+        reach = CLICK_REACH * candidate.placement.sizes[0]
+        around = Box(click.x - reach, click.y - reach, 2 * reach, 2 * reach)
+        return not silhouette(self.model.mesh, candidate.placement, self.photo.camera, around, 16).any()
 
     def _up_to_symmetry(self, fit: Fit) -> Fit:
         """A turn that changes nothing is no uncertainty."""

@@ -25,13 +25,11 @@ def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit) -> np
             fit.cues * 2,
             patches * 2,
             np.log(looseness / 0.02),
-            np.log(poses.sizes / max(camera.size) * 4),
-            np.log(fit.zooms),
             np.log(fit.zooms * poses.sizes / 140),
             2 * (1 - shown[:, 2:].prod(1) / (whole[:, 2:].prod(1) + 1)),
             np.minimum(np.abs(np.log(poses.focals / camera.fx)) / FOCAL_SPREAD.get(camera.source, 1), 3),
             _toppled(poses, model),
-            _overhangs(whole, shown, places),
+            _overhangs(whole, places),
         ]
     )
 
@@ -51,13 +49,9 @@ def _toppled(poses: Placements, model: Model) -> np.ndarray:
     return np.clip(np.maximum(below, rolled) / 10, 0, 3) * (model.views == "upright")
 
 
-def _overhangs(whole: np.ndarray, shown: np.ndarray, places: list[Place]) -> np.ndarray:
-    """(poses, 4), rising: how far past each side of its box a pose reaches, whole or cut by the photo's edge."""
+def _overhangs(boxes: np.ndarray, places: list[Place]) -> np.ndarray:
+    """(poses, 4), in rising order: how far past each side of its drawn box a pose reaches, as a hidden part may."""
     drawn = np.array([place.box for place in places])
-    first, second = (
-        np.hstack([drawn[:, :2] - box[:, :2], box[:, :2] + box[:, 2:] - drawn[:, :2] - drawn[:, 2:]])
-        / np.tile(drawn[:, 2:], 2)
-        for box in (whole, shown)
-    )
-    shares = np.sort(np.where(np.abs(first) < np.abs(second), first, second), 1)
+    past = np.hstack([drawn[:, :2] - boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - drawn[:, :2] - drawn[:, 2:]])
+    shares = np.sort(past / np.tile(drawn[:, 2:], 2), 1)
     return 3 * shares / (np.abs(shares) + 0.2) * np.array([place.drawn for place in places])[:, None]

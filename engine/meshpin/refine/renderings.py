@@ -1,14 +1,15 @@
 """Poses rendered into windows of the photo, with the photo's pixels beside them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
-from meshpin.compute import Array, Device
+from meshpin.compute import CPU, Array, Device
 from meshpin.features.pyramid import pyramid_of
 from meshpin.formats.photo import Photo
-from meshpin.geometry import Camera, Mesh
+from meshpin.geometry import Box, Camera, Mesh
 from meshpin.geometry.placements import Placements
 from meshpin.geometry.simplify import simplified
 from meshpin.render.rasterise import rasterise
@@ -79,6 +80,19 @@ class Renderings:
 def apparent_sizes(camera: Camera, mesh: Mesh, placements: Placements) -> np.ndarray:
     """The `side` at which each pose would be rendered at the photo's own scale."""
     return _across(_extents(camera, mesh, placements)[1])
+
+
+@lru_cache(maxsize=1024)
+def silhouette(mesh: Mesh, placement: Placements, camera: Camera, window: Box, side: int) -> np.ndarray:
+    """Which pixels one pose covers, in a window of the photo that is `side` of them along."""
+    scale = side / max(window[2:])
+    size = int(np.ceil(window.width * scale)), int(np.ceil(window.height * scale))
+    small = camera.with_focal(placement.focals[0]).window(window.x, window.y, scale, *size)
+    rotations, positions = placement.poses(camera)
+    translations = positions * mesh.diameter - rotations @ mesh.centre
+    return (
+        rasterise(shape_of(simplified(mesh, FEW_FACES), CPU), rotations, translations, small.matrix, size).keys[0] > 0
+    )
 
 
 def _extents(camera: Camera, mesh: Mesh, placements: Placements) -> tuple[np.ndarray, np.ndarray]:

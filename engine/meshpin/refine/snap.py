@@ -33,6 +33,7 @@ class Fit:
     placements: Placements
     zooms: np.ndarray  # (poses,): rendered pixels for each of the photo's
     covariances: np.ndarray  # (poses, 7, 7), over what `Placements.moved` takes
+    supported: np.ndarray  # (poses,): the share of the edges that the photo bears out
     cues: np.ndarray  # (poses, cues): how well the pose fits the photo, for ranking
 
 
@@ -67,7 +68,9 @@ def snap(photo: Photo, mesh: Mesh, placements: Placements, how: Round, device: D
     cues = [support.mean(1), (support > 1).mean(1), (support < -1).mean(1), outer.mean(1)]
     cues += [(support * part).sum(1) / (part.sum(1) + 10) for part in (outer, ~outer)]
     cues += [to_host(cue) for cue in (colours.separation, colours.agreement, colours.spill, colours.shading)]
-    return Fit(placements.moved(steps), seen.zooms, np.linalg.inv(information + np.eye(7)), np.column_stack(cues))
+    return Fit(
+        placements.moved(steps), seen.zooms, np.linalg.inv(information + np.eye(7)), cues[1], np.column_stack(cues)
+    )
 
 
 def _pulls(likelihoods: np.ndarray, shifts: np.ndarray, spread: float) -> tuple[np.ndarray, np.ndarray]:
