@@ -14,9 +14,9 @@ from meshpin.geometry.box import inside, overlap
 from meshpin.geometry.placements import Placements
 from meshpin.refine.candidates import Candidate, Place, distinct
 from meshpin.refine.contest import Contest
+from meshpin.refine.cues import PATCH_WEIGHT
 
 SHORTLIST = 80  # the templates' poses, which patches then rank too
-PATCH_WEIGHT = 3.0  # of the patches' score, against the templates'
 VIEWS_FITTED = 8
 FROM_A_BOX, FROM_A_REGION = (10, 4), (4, 2)  # entrants from templates, and from patches
 REGIONS, MOST_REGIONS = 8, 24  # of the patches' scan: at first, and in all

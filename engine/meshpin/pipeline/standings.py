@@ -23,7 +23,8 @@ def standings(hunts: list[Hunt]) -> list[Proposal]:
     entries = [
         (hunt, candidate) for hunt in hunts for candidate in hunt.contest.candidates if candidate.score > COUNTED
     ]
-    odds = np.exp([candidate.score for _, candidate in entries])
+    # A rival that only the detectors marked down still casts some doubt.
+    odds = np.exp([(candidate.score + candidate.judged) / 2 for _, candidate in entries])
     against = dict(zip((candidate for _, candidate in entries), _rivalry(entries) @ odds, strict=True))
     return [proposal for hunt in hunts for proposal in _proposals(hunt, against)]
 

@@ -32,6 +32,8 @@ class Candidate:
     placement: Placements  # of one pose
     method: str
     score: float = -np.inf  # the logarithm of the odds that it is right, against nothing here being right
+    judged: float = -np.inf  # that as the ranker gave it
+    backing: float = 0.0  # what the detectors make of the pose
     side: float = 0.0  # the size at which it was last snapped
     supported: float = 0.0  # the share of its edges that the photo bore out then
     covariance: np.ndarray = field(default_factory=lambda: np.eye(7))  # over what `Placements.moved` takes

@@ -11,7 +11,7 @@ from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Model
 from meshpin.geometry.find_symmetry import find_turns
 from meshpin.refine.candidates import Candidate, Place, distinct, joined
-from meshpin.refine.cues import place_cues, pose_cues
+from meshpin.refine.cues import backing, place_cues, pose_cues
 from meshpin.refine.renderings import apparent_sizes, silhouette
 from meshpin.refine.snap import Fit, Round, snap
 
@@ -22,6 +22,8 @@ FINE_SIDES = 224, 448, 896
 KEPT = 5, 3  # in each place, after the coarse rounds and for the fine ones
 BEHIND = 6.0  # how far its score may be below the best in its place, for a candidate to go on
 HOPELESS = -8.0  # and how low, in a place that was only guessed
+LEEWAY = 0.3  # how far a pose's backing may be below the best in its place
+BACKING = 0.8  # what it loses from its score for each unit beyond that
 HOPS = 6  # fresh starts near a place's best
 HOP = np.array([0.16, 0.16, 0.08, 0.02, 0.02, 0.04, 0.3])
 SURE, UNLIKELY = 4.0, -5.0  # scores past which there are none; the second, only in a place that was guessed
@@ -75,6 +77,10 @@ class Contest:
             yield False
             done += self._snap_in_batches(candidates[first : first + at_once], rounds)
         everyone = done + [candidate for candidate in self.candidates if candidate not in candidates]
+        best: dict[Place, float] = {}
+        for candidate in everyone:
+            best[candidate.place] = max(best.get(candidate.place, -np.inf), candidate.backing)
+        everyone = [replace(c, score=c.judged - BACKING * max(best[c.place] - c.backing - LEEWAY, 0)) for c in everyone]
         everyone.sort(key=lambda candidate: (-candidate.side, -candidate.score))
         self.candidates = sorted(distinct(everyone, self.model.mesh, self.photo.camera), key=lambda c: -c.score)
 
@@ -108,11 +114,13 @@ class Contest:
         ]
         if how.side > MEDIUM[0].side:  # a closer look would mark down every mesh that is a little off its object
             return moved
-        scores = self.rank(moved, pose_cues(self.photo.camera, self.model, [c.place for c in moved], fit))
+        places = [candidate.place for candidate in moved]
+        scores = self.rank(moved, pose_cues(self.photo.camera, self.model, places, fit))
         scores = scores - MISSED_CLICK * np.array([self._misses_click(candidate) for candidate in moved])
+        backings = backing(self.photo, self.model.mesh, places, placements, self.device)
         return [
-            replace(c.through("snap") if how.moves else c, score=float(score))
-            for c, score in zip(moved, scores, strict=True)
+            replace(c.through("snap") if how.moves else c, judged=score, backing=backed)
+            for c, score, backed in zip(moved, scores.tolist(), backings.tolist(), strict=True)
         ]
 
     def _misses_click(self, candidate: Candidate) -> bool:

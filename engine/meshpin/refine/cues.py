@@ -2,20 +2,24 @@
 
 import numpy as np
 
-from meshpin.geometry import Camera, Model
+from meshpin.compute import Device
+from meshpin.detect.box_prior import box_penalty
+from meshpin.formats.photo import Photo
+from meshpin.geometry import Camera, Mesh, Model
 from meshpin.geometry.box import boxes_around
 from meshpin.geometry.placements import FOCAL_SPREAD, Placements
 from meshpin.geometry.views import UPRIGHT_LOWEST, UPRIGHT_ROLL, up_vector
 from meshpin.refine.candidates import Place
+from meshpin.refine.mcmc import FOCAL_WEIGHT
+from meshpin.refine.scorer import Scorer
 from meshpin.refine.snap import Fit
+
+PATCH_WEIGHT = 3.0  # of the patches' score, against the templates'
 
 
 def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit) -> np.ndarray:
     """(poses, cues), each of about unit size."""
     mesh, poses = model.mesh, fit.placements
-    patches = np.array(
-        [at.match.scores(pose)[0] if at.match else 0 for at, pose in zip(places, poses.each(), strict=True)]
-    )
     outlines = poses.outlines(camera, mesh)
     whole, shown = boxes_around(outlines), boxes_around(np.clip(outlines, 0, np.array(camera.size) - 1))
     jacobians = poses.jacobians(camera, np.tile((mesh.extremes[::8] - mesh.centre) / mesh.diameter, (len(poses), 1, 1)))
@@ -23,7 +27,7 @@ def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit) -> np
     return np.column_stack(
         [
             fit.cues * 2,
-            patches * 2,
+            _patch_scores(places, poses) * 2,
             np.log(looseness / 0.02),
             np.log(fit.zooms * poses.sizes / 140),
             2 * (1 - shown[:, 2:].prod(1) / (whole[:, 2:].prod(1) + 1)),
@@ -55,3 +59,23 @@ def _overhangs(boxes: np.ndarray, places: list[Place]) -> np.ndarray:
     past = np.hstack([drawn[:, :2] - boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - drawn[:, :2] - drawn[:, 2:]])
     shares = np.sort(past / np.tile(drawn[:, 2:], 2), 1)
     return 3 * shares / (np.abs(shares) + 0.2) * np.array([place.drawn for place in places])[:, None]
+
+
+def backing(photo: Photo, mesh: Mesh, places: list[Place], poses: Placements, device: Device) -> np.ndarray:
+    """The detectors' joint score. It is blunter than the ranker, and holds up better when a mesh is unlike its object."""
+    camera = photo.camera
+    templates, _ = Scorer(photo, mesh, poses, device)(poses, np.arange(len(poses)))
+    penalties = box_penalty(poses.boxes(camera, mesh), [place.box for place in places])
+    surprise = np.log(poses.focals / camera.fx) / FOCAL_SPREAD.get(camera.source, 1)
+    return (
+        templates
+        + PATCH_WEIGHT * _patch_scores(places, poses)
+        - penalties * [place.drawn for place in places]
+        - FOCAL_WEIGHT * surprise**2 / 2
+    )
+
+
+def _patch_scores(places: list[Place], poses: Placements) -> np.ndarray:
+    return np.array(
+        [at.match.scores(pose)[0] if at.match else 0 for at, pose in zip(places, poses.each(), strict=True)]
+    )
