@@ -47,20 +47,20 @@ def test_trying_a_long_shot_does_not_cost_a_sure_find(user, puppet, scene):
 
 
 def test_an_absent_model_is_not_suggested_but_can_be_reached(user, puppet, scene, crate):
-    detect(user, puppet, scene.rated(0.3), scene.rated(0.2, x=-700), scene.rated(0.04, "crate", x=800))
+    detect(user, puppet, scene.rated(0.3), scene.rated(0.2, x=-700), scene.rated(0.014, "crate", x=800))
     assert user.instance_rows == [("chair", "Proposed 30%")]
     user.press("Return")
     assert "Nothing sure was found for the crate" in user.hint
     user.press("W")
-    assert "Nothing sure was found for the crate" in user.hint and [card.chance for card in user.cards] == ["4%"]
+    assert "Nothing sure was found for the crate" in user.hint and [card.chance for card in user.cards] == ["1%"]
     user.press("1")
-    assert user.instance_rows == [("chair", "Accepted"), ("crate", "Draft 4%")]
+    assert user.instance_rows == [("chair", "Accepted"), ("crate", "Draft 1%")]
 
 
 def test_a_rough_suggestion_goes_when_it_proves_unlikely(user, puppet, scene):
     number = detect(user, puppet, scene.proposal(9), scene.proposal(8.9, x=800), finished=False)
     assert poses(user.selection.instances) == [scene.truth]
-    puppet.reply(number, Found((scene.rated(0.05),)), Ended())
+    puppet.reply(number, Found((scene.rated(0.01),)), Ended())
     assert user.selection.instances == [] and user.hint.startswith("Nothing sure was found") and user.cards
 
 

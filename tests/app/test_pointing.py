@@ -63,7 +63,7 @@ def test_pointing_again_replaces_the_proposals_of_that_object_only(user, puppet,
 
 def test_a_box_replaces_a_click_that_went_wrong(user, puppet, scene):
     number, box, _ = click(user, puppet, middle(scene))
-    puppet.reply(number, Found((scene.rated(0.03, box=box, x=400),)), Ended())
+    puppet.reply(number, Found((scene.rated(0.01, box=box, x=400),)), Ended())
     assert "probably wrong" in user.hint
     user.press("B")
     user.drag(*user.spot(scene.box.corners[::2]))

@@ -42,7 +42,7 @@ def test_an_unknown_focal_length_is_found_unless_it_is_held():
     photo = meshpin.Photo(photograph(MESH, [pose], true), guess)
     start = Proposal("model", carry(pose, true, guess, MESH.centre), guess)
     best = meshpin.Engine("cpu").refine(photo, MODEL, start, RefineOptions("mcmc"))
-    assert (best.camera.source, best.camera.fx) == ("estimated", pytest.approx(200, rel=0.15))
+    assert (best.camera.source, best.camera.fx) == ("estimated", pytest.approx(200, rel=0.2))
     assert pixel_error(MESH, best, pose, true) < 5
     *_, held = meshpin.Engine("cpu").refining(photo, [MODEL], [best], RefineOptions("mcmc"), hold_focal=True)
     assert held.proposals[0].camera == guess

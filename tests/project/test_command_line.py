@@ -11,6 +11,7 @@ from PIL import Image
 from meshpin import Pose, Project, Proposal, read_mesh
 from meshpin.cli import main
 from meshpin.features.background import shipped_background
+from meshpin.formats.bop_detections import Detection, read_detections
 from meshpin.formats.bop_results import read_results
 from meshpin.project import StoredProposals, review
 from scenes import CAMERA, bop_set, bracket, pixel_error, pose_of, save_mesh
@@ -244,3 +245,8 @@ def test_what_is_trained_serves_any_project_with_the_same_mesh(meshpin, poses, t
     save_mesh(bracket(2), tmp_path / "other.ply")
     meshpin("new r --photos set --models other.ply")
     assert "none of the meshes" in meshpin("detect r --trained learned", fails=True)[1][0]
+
+
+def test_boxes_as_a_data_frame_saves_them(tmp_path):
+    (tmp_path / "b.json").write_text('[{"scene_id": 1.0, "image_id": "2", "category_id": 3.0, "bbox": [4, 5, 6, 7]}]')
+    assert read_detections(tmp_path / "b.json") == [Detection(1, 2, (4, 5, 6, 7), 3)]

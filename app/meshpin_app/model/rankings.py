@@ -8,7 +8,7 @@ from meshpin.geometry import Box, Proposal
 from meshpin.geometry.box import holds, overlap
 from meshpin_app.model.sameness import LOOSE, TIGHT, FootprintOf, Posed, is_sure, pairs
 
-UNLIKELY = 0.1  # a model whose best proposal has less confidence is most likely not in the photo
+UNLIKELY = 0.02  # under this, a model is most likely absent. Real furniture is often found with little more
 
 Question = Box | str  # what is in this box or under this click, whichever model; or where in the photo this model is
 Rankings = dict[Question, list[Proposal]]

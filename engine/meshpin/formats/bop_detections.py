@@ -22,7 +22,7 @@ class Detection:
 
 
 def read_detections(path: Path) -> list[Detection]:
-    return read_json(path, list[Detection], "is not a list of BOP detections")
+    return read_json(path, list[Detection], "is not a list of BOP detections", strict=False)
 
 
 def write_detections(path: Path, detections: list[Detection]) -> None:

@@ -17,9 +17,10 @@ T = TypeVar("T")
 _NUMBER_LIST = re.compile(rb"\[\n[-+.,\deE\s]+\]")
 
 
-def read_json(path: Path, kind: type[T], trouble: str = "cannot be read") -> T:
+def read_json(path: Path, kind: type[T], trouble: str = "cannot be read", *, strict: bool = True) -> T:
+    """Unless `strict`, 3.0 and "3" also serve for 3, as other people's tools write it."""
     with naming(path, trouble):
-        return msgspec.convert(json.loads(path.read_bytes()), kind, str_keys=True, dec_hook=_to_array)
+        return msgspec.convert(json.loads(path.read_bytes()), kind, strict=strict, str_keys=True, dec_hook=_to_array)
 
 
 def json_bytes(value: object) -> bytes:

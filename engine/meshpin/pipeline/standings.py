@@ -11,7 +11,7 @@ from meshpin.refine.contest import Contest
 from meshpin.refine.renderings import silhouette
 
 CONFIDENT = 0.5  # a separate instance with this chance is never cut
-COUNTED = -4.0  # a candidate that scores less takes nothing from its rivals
+COUNTED = -4.0  # in a whole photo, a candidate that scores less is left out of the sharing
 MASK_SIDE = 128  # pixels along the photo
 INSIDE = 0.65  # two poses of one model are rivals if this much of the smaller is in the other,
 ALIKE = 0.6  # and two of different models, if this much of the two together is shared
@@ -21,7 +21,10 @@ LISTED_APART = 1.5  # times the distance at which two poses are the same
 def standings(hunts: list[Hunt]) -> list[Proposal]:
     """Search by search, best first in each. Candidates that cannot both be right share their chances."""
     entries = [
-        (hunt, candidate) for hunt in hunts for candidate in hunt.contest.candidates if candidate.score > COUNTED
+        (hunt, candidate)
+        for hunt in hunts
+        for candidate in hunt.contest.candidates
+        if hunt.box or candidate.score > COUNTED
     ]
     # A rival that only the detectors marked down still casts some doubt.
     odds = np.exp([(candidate.score + candidate.judged) / 2 for _, candidate in entries])

@@ -62,7 +62,7 @@ def _overhangs(boxes: np.ndarray, places: list[Place]) -> np.ndarray:
 
 
 def backing(photo: Photo, mesh: Mesh, places: list[Place], poses: Placements, device: Device) -> np.ndarray:
-    """The detectors' joint score. It is blunter than the ranker, and holds up better when a mesh is unlike its object."""
+    """The detectors' joint score. It is blunter than the ranker, but holds up when a mesh is unlike its object."""
     camera = photo.camera
     templates, _ = Scorer(photo, mesh, poses, device)(poses, np.arange(len(poses)))
     penalties = box_penalty(poses.boxes(camera, mesh), [place.box for place in places])
