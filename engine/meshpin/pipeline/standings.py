@@ -20,33 +20,36 @@ LISTED_APART = 1.5  # times the distance at which two poses are the same
 
 def standings(hunts: list[Hunt]) -> list[Proposal]:
     """Search by search, best first in each. Candidates that cannot both be right share their chances."""
-    entries = [
-        (hunt, candidate)
-        for hunt in hunts
-        for candidate in hunt.contest.candidates
-        if hunt.box or candidate.score > COUNTED
-    ]
+    entries = [(hunt, candidate) for hunt in hunts for candidate in _counted(hunt)]
     # A rival that only the detectors marked down still casts some doubt.
     odds = np.exp([(candidate.score + candidate.judged) / 2 for _, candidate in entries])
-    against = dict(zip((candidate for _, candidate in entries), _rivalry(entries) @ odds, strict=True))
-    return [proposal for hunt in hunts for proposal in _proposals(hunt, against)]
+    shared = [
+        (hunt, replace(candidate, score=float(candidate.score - np.log1p(against))))
+        for (hunt, candidate), against in zip(entries, _rivalry(entries) @ odds, strict=True)
+    ]
+    return [proposal for hunt in hunts for proposal in _proposals(hunt, [c for its, c in shared if its is hunt])]
 
 
-def _proposals(hunt: Hunt, against: dict[Candidate, float]) -> list[Proposal]:
+def _counted(hunt: Hunt) -> list[Candidate]:
+    """A pose too near a better one to be listed is no rival of it."""
     contest = hunt.contest
-    camera, mesh = contest.photo.camera, contest.model.mesh
-    ranked = [replace(c, score=float(c.score - np.log1p(against.get(c, 0)))) for c in contest.candidates] or hunt.rough
-    ranked = sorted(ranked, key=lambda candidate: -candidate.score) if contest.candidates else ranked
-    sure = (
-        sum(chance(candidate.score) >= CONFIDENT for candidate in ranked) if contest.candidates and not hunt.box else 0
-    )
+    likely = [candidate for candidate in contest.candidates if hunt.box or candidate.score > COUNTED]
+    return distinct(likely, contest.model.mesh, contest.photo.camera, reach=LISTED_APART)
+
+
+def _proposals(hunt: Hunt, counted: list[Candidate]) -> list[Proposal]:
+    contest = hunt.contest
+    camera, scored = contest.photo.camera, bool(contest.candidates)
+    unlikely = [candidate for candidate in contest.candidates if not hunt.box and candidate.score <= COUNTED]
+    ranked = sorted(counted + unlikely, key=lambda candidate: -candidate.score) if scored else hunt.rough
+    sure = 0 if hunt.box else sum(chance(candidate.score) >= CONFIDENT for candidate in counted)
     return [
         replace(
             candidate.proposal(contest.model, camera, hold_focal=contest.hold_focal),
             box=hunt.box,
-            confidence=chance(candidate.score) if contest.candidates else None,
+            confidence=chance(candidate.score) if scored else None,
         )
-        for candidate in distinct(ranked, mesh, camera, max(hunt.top, sure), LISTED_APART)
+        for candidate in distinct(ranked, contest.model.mesh, camera, max(hunt.top, sure), LISTED_APART)
     ]
 
 
