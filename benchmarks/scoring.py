@@ -47,7 +47,7 @@ def confident(root: Path, results: Path) -> Figures:
         sure, served, targets = sure + len(errors), served + min(len(errors), len(shares)), targets + len(shares)
     return {
         "confident": sure,
-        "of those within 10 px": round(right / max(sure, 1), 3),
+        "confident and within 10 px": round(right / max(sure, 1), 3),
         "targets with one": round(served / targets, 3),
     }
 
