@@ -16,7 +16,7 @@ from meshpin.geometry import Mesh, Model
 from meshpin.geometry.pose import rotation_from_vector
 from meshpin.geometry.simplify import simplified
 from meshpin.geometry.views import view_rotations
-from meshpin.render.rasterise import rasterise
+from meshpin.render.rasterise import rasterise, supersampled
 from meshpin.render.shade import surfaces
 from meshpin.render.shape import shape_of
 
@@ -108,7 +108,7 @@ def render_views(
     mesh: Mesh, rotations: np.ndarray, positions: np.ndarray, intrinsics: np.ndarray, device: Device
 ) -> Array:
     """`surfaces` in crops of `SIDE` patches. `positions` are those of the model's centre, in diameters."""
-    finer = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]]) @ intrinsics
+    finer = supersampled(intrinsics, 2)
     translations = positions * mesh.diameter - rotations @ mesh.centre
     raster = rasterise(
         shape_of(simplified(mesh, FACES), device), rotations, translations, finer, (2 * SIDE * PATCH,) * 2

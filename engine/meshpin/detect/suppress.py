@@ -15,7 +15,7 @@ SAME_SIZE = 1.4  # a ratio of distances
 
 def distinct_boxes(boxes: np.ndarray, count: int, limit: float = SAME_BOX) -> list[int]:
     """The indices of up to `count` of the (boxes, 4) that overlap no better one by more than `limit`."""
-    return _suppress(len(boxes), count, lambda kept: overlap(boxes, boxes[kept]) > limit)
+    return suppress(len(boxes), count, lambda kept: overlap(boxes, boxes[kept]) > limit)
 
 
 def distinct_poses(rotations: np.ndarray, positions: np.ndarray, mesh: Mesh, count: int) -> list[int]:
@@ -34,7 +34,7 @@ def distinct_poses(rotations: np.ndarray, positions: np.ndarray, mesh: Mesh, cou
         near[near] = ((turned[near] - turned[kept] + shifts[near, None]) ** 2).sum(-1).max(-1) < SAME_POSE**2
         return near
 
-    return _suppress(len(rotations), count, alike)
+    return suppress(len(rotations), count, alike)
 
 
 def distinct_proposals(proposals: list[Proposal], mesh: Mesh) -> list[Proposal]:
@@ -47,7 +47,8 @@ def distinct_proposals(proposals: list[Proposal], mesh: Mesh) -> list[Proposal]:
     return [ranked[i] for i in distinct_poses(np.array([pose.rotation for pose in poses]), positions, mesh, len(poses))]
 
 
-def _suppress(total: int, count: int, alike: Callable[[int], np.ndarray]) -> list[int]:
+def suppress(total: int, count: int, alike: Callable[[int], np.ndarray]) -> list[int]:
+    """The indices of up to `count` of `total` items. `alike(index)` says which items that one makes needless."""
     kept: list[int] = []
     left = np.ones(total, bool)
     while left.any() and len(kept) < count:

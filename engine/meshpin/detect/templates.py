@@ -8,7 +8,7 @@ from meshpin.features.hog import CELL, hog
 from meshpin.features.whiten import whiten
 from meshpin.geometry import Mesh
 from meshpin.geometry.simplify import simplified
-from meshpin.render.rasterise import rasterise
+from meshpin.render.rasterise import rasterise, supersampled
 from meshpin.render.shade import Lighting, shade
 from meshpin.render.shape import Shape, shape_of
 
@@ -40,8 +40,8 @@ def make_templates(
     Each is scaled so that its product with centred features has unit variance on ordinary photos. Scores then compare
     across templates with no calibration: a score is a count of standard deviations above the background.
     """
-    device, count, shift = device_of(shape.vertices), len(rotations), (SAMPLES - 1) / 2
-    finer = np.broadcast_to(np.array([[SAMPLES, 0, shift], [0, SAMPLES, shift], [0, 0, 1]]) @ intrinsics, (count, 3, 3))
+    device, count = device_of(shape.vertices), len(rotations)
+    finer = np.broadcast_to(supersampled(intrinsics, SAMPLES), (count, 3, 3))
     xp, size = device.xp, (cells[1] * CELL * SAMPLES, cells[0] * CELL * SAMPLES)
 
     def render(batch: slice) -> Array:

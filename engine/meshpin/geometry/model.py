@@ -47,3 +47,8 @@ class Proposal:
     version: str = VERSION
     confidence: float | None = None  # the chance that it is right; None where the method gives none
     uncertainty: Uncertainty | None = None
+
+
+def with_stage(method: str, stage: str) -> str:
+    """A proposal's `method` once it has been through a further stage."""
+    return method if method.endswith(stage) else f"{method}+{stage}".lstrip("+")

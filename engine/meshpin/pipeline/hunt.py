@@ -41,7 +41,6 @@ class Hunt:
     patches: PatchNetwork | None = None
     bank: PatchBank | None = None
     rough: list[Candidate] = field(default_factory=list)  # scored by the detectors alone
-    _shortlist: list[Candidate] = field(default_factory=list)
 
     @property
     def drawn(self) -> bool:
@@ -50,13 +49,13 @@ class Hunt:
     def begin(self) -> Iterator[str]:
         """What needs no patches, so that there is something to show at once."""
         if self.box and self.drawn and self.templates:
-            self.rough = self._shortlist = yield from self.by_templates(Place(self.box, drawn=True), self.box)
+            self.rough = yield from self.by_templates(Place(self.box, drawn=True), self.box)
             yield CHANGED
 
     def run(self) -> Iterator[str]:
         if self.box and self.drawn:
             [place] = self.matched([Place(self.box, drawn=True)])
-            shortlist = [replace(candidate, place=place) for candidate in self._shortlist]
+            shortlist = [replace(candidate, place=place) for candidate in self.rough]
             counts = max(FROM_A_BOX[0], self.top), max(FROM_A_BOX[1], self.top * (not shortlist))
             self.rough = []
             yield from self._contest(self.entrants(shortlist, self.by_patches(place), counts))

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from meshpin.detect.patch_match import PatchMatch
+from meshpin.detect.suppress import suppress
 from meshpin.geometry import Box, Camera, Mesh, Model, Proposal, Uncertainty
 from meshpin.geometry.find_symmetry import find_turns
+from meshpin.geometry.model import with_stage
 from meshpin.geometry.placements import FOCAL_SPREAD, Placements
 
 SAME_PIXELS = 8 / 640  # of the photo's longer side
@@ -39,7 +41,7 @@ class Candidate:
     covariance: np.ndarray = field(default_factory=lambda: np.eye(7))  # over what `Placements.moved` takes
 
     def through(self, stage: str) -> "Candidate":
-        return self if self.method.endswith(stage) else replace(self, method=f"{self.method}+{stage}".lstrip("+"))
+        return replace(self, method=with_stage(self.method, stage))
 
     def proposal(self, model: Model, camera: Camera, *, hold_focal: bool) -> Proposal:
         [pose] = self.placement.as_poses(camera, model.mesh)
@@ -84,10 +86,12 @@ def distinct(
     candidates: list[Candidate], mesh: Mesh, camera: Camera, count: int | None = None, reach: float = 1.0
 ) -> list[Candidate]:
     """Up to `count`, without those that are the same pose as an earlier one, or up to `reach` times as far from it."""
-    left, kept = candidates, list[Candidate]()
-    while left and len(kept) != count:
-        kept.append(left[0])
-        same = reach * min(SAME_PIXELS * max(camera.size), SAME_SHARE * left[0].placement.sizes[0])
-        far = apart(joined(left), left[0].placement, mesh) > same
-        left = [candidate for candidate, is_far in zip(left[1:], far[1:], strict=True) if is_far]
-    return kept
+    if not candidates:
+        return []
+    poses = joined(candidates)
+    same = reach * np.minimum(SAME_PIXELS * max(camera.size), SAME_SHARE * poses.sizes)
+
+    def alike(kept: int) -> np.ndarray:
+        return apart(poses, candidates[kept].placement, mesh) <= same[kept]
+
+    return [candidates[index] for index in suppress(len(poses), len(poses) if count is None else count, alike)]

@@ -11,7 +11,7 @@ from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Model
 from meshpin.geometry.find_symmetry import find_turns
 from meshpin.refine.candidates import Candidate, Place, distinct, joined
-from meshpin.refine.cues import backing, place_cues, pose_cues
+from meshpin.refine.cues import backing, patch_scores, place_cues, pose_cues
 from meshpin.refine.renderings import apparent_sizes, silhouette
 from meshpin.refine.snap import Fit, Round, snap
 
@@ -115,9 +115,10 @@ class Contest:
         if how.side > MEDIUM[0].side:  # a closer look would mark down every mesh that is a little off its object
             return moved
         places = [candidate.place for candidate in moved]
-        scores = self.rank(moved, pose_cues(self.photo.camera, self.model, places, fit))
+        patches = patch_scores(places, placements)
+        scores = self.rank(moved, pose_cues(self.photo.camera, self.model, places, fit, patches))
         scores = scores - MISSED_CLICK * np.array([self._misses_click(candidate) for candidate in moved])
-        backings = backing(self.photo, self.model.mesh, places, placements, self.device)
+        backings = backing(self.photo, self.model.mesh, places, placements, patches, self.device)
         return [
             replace(c.through("snap") if how.moves else c, judged=score, backing=backed)
             for c, score, backed in zip(moved, scores.tolist(), backings.tolist(), strict=True)

@@ -17,8 +17,8 @@ from meshpin.refine.snap import Fit
 PATCH_WEIGHT = 3.0  # of the patches' score, against the templates'
 
 
-def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit) -> np.ndarray:
-    """(poses, cues), each of about unit size."""
+def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit, patches: np.ndarray) -> np.ndarray:
+    """(poses, cues), each of about unit size. `patches` are the `patch_scores`."""
     mesh, poses = model.mesh, fit.placements
     outlines = poses.outlines(camera, mesh)
     whole, shown = boxes_around(outlines), boxes_around(np.clip(outlines, 0, np.array(camera.size) - 1))
@@ -27,7 +27,7 @@ def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit) -> np
     return np.column_stack(
         [
             fit.cues * 2,
-            _patch_scores(places, poses) * 2,
+            patches * 2,
             np.log(looseness / 0.02),
             np.log(fit.zooms * poses.sizes / 140),
             2 * (1 - shown[:, 2:].prod(1) / (whole[:, 2:].prod(1) + 1)),
@@ -61,7 +61,9 @@ def _overhangs(boxes: np.ndarray, places: list[Place]) -> np.ndarray:
     return 3 * shares / (np.abs(shares) + 0.2) * np.array([place.drawn for place in places])[:, None]
 
 
-def backing(photo: Photo, mesh: Mesh, places: list[Place], poses: Placements, device: Device) -> np.ndarray:
+def backing(
+    photo: Photo, mesh: Mesh, places: list[Place], poses: Placements, patches: np.ndarray, device: Device
+) -> np.ndarray:
     """The detectors' joint score. It is blunter than the ranker, but holds up when a mesh is unlike its object."""
     camera = photo.camera
     templates, _ = Scorer(photo, mesh, poses, device)(poses, np.arange(len(poses)))
@@ -69,13 +71,13 @@ def backing(photo: Photo, mesh: Mesh, places: list[Place], poses: Placements, de
     surprise = np.log(poses.focals / camera.fx) / FOCAL_SPREAD.get(camera.source, 1)
     return (
         templates
-        + PATCH_WEIGHT * _patch_scores(places, poses)
+        + PATCH_WEIGHT * patches
         - penalties * [place.drawn for place in places]
         - FOCAL_WEIGHT * surprise**2 / 2
     )
 
 
-def _patch_scores(places: list[Place], poses: Placements) -> np.ndarray:
+def patch_scores(places: list[Place], poses: Placements) -> np.ndarray:
     return np.array(
         [at.match.scores(pose)[0] if at.match else 0 for at, pose in zip(places, poses.each(), strict=True)]
     )

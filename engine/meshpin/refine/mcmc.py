@@ -11,6 +11,7 @@ from meshpin.compute import Device
 from meshpin.detect.box_prior import box_penalty
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Mesh, Proposal
+from meshpin.geometry.model import with_stage
 from meshpin.geometry.placements import FOCAL_SPREAD, Placements
 from meshpin.geometry.pose import rotation_from_vector
 from meshpin.refine.scorer import Scorer
@@ -131,14 +132,10 @@ class Sampler:
                 camera_from_model=pose,
                 camera=self._camera if self._hold_focal else self._camera.with_focal(focal),
                 score=float(score),
-                method=_refined(self._candidates[origin].method),
+                method=with_stage(self._candidates[origin].method, "mcmc"),
                 version=VERSION,
                 confidence=None,
                 uncertainty=None,
             )
             for origin, pose, focal, score in zip(origins, poses, placements.focals, scores, strict=False)
         ]
-
-
-def _refined(method: str) -> str:
-    return method if method.endswith("mcmc") else f"{method}+mcmc".lstrip("+")

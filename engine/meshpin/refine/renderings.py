@@ -12,7 +12,7 @@ from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera, Mesh
 from meshpin.geometry.placements import Placements
 from meshpin.geometry.simplify import simplified
-from meshpin.render.rasterise import rasterise
+from meshpin.render.rasterise import rasterise, supersampled
 from meshpin.render.shade import surfaces
 from meshpin.render.shape import shape_of
 
@@ -53,8 +53,7 @@ class Renderings:
 
         rotations, positions = placements.poses(camera)
         translations = positions * mesh.diameter - rotations @ mesh.centre
-        finer = np.array([[SAMPLES, 0, (SAMPLES - 1) / 2], [0, SAMPLES, (SAMPLES - 1) / 2], [0, 0, 1]])
-        intrinsics = finer @ np.linalg.inv(photo_from_window) @ placements.intrinsics(camera)
+        intrinsics = supersampled(np.linalg.inv(photo_from_window), SAMPLES) @ placements.intrinsics(camera)
         shape = shape_of(simplified(mesh, FEW_FACES if side <= SMALL else FACES), device)
         raster = rasterise(shape, rotations, translations, intrinsics, (width * SAMPLES, height * SAMPLES))
         seen = surfaces(raster, rotations, SAMPLES)

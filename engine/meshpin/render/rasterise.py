@@ -58,6 +58,12 @@ def rasterise(
     return Raster(shape, projected, keys)
 
 
+def supersampled(intrinsics: np.ndarray, samples: int) -> np.ndarray:
+    """The intrinsics of the same image with `samples` x `samples` pixels in place of each."""
+    shift = (samples - 1) / 2
+    return np.array([[samples, 0, shift], [0, samples, shift], [0, 0, 1]]) @ intrinsics
+
+
 @elementwise
 def _depth(view: int, y: int, x: int, halves: Array, diameter: float, out: Array) -> None:
     inverse = halves[view, y, 2 * x + 1]
