@@ -8,12 +8,13 @@ import numpy as np
 
 from meshpin import Box, Camera, Pose, Project, Proposal, Uncertainty, read_mesh, read_photo
 from meshpin.files import content_hash
+from meshpin.geometry import Pin
 from meshpin.geometry.symmetry import Symmetries, SymmetryAxis
-from meshpin.project.records import ImportedIds, Keypoint, Pin, Provenance
+from meshpin.project.records import ImportedIds, Keypoint, Provenance, Viewpoint
 
 STORED = Path(__file__).parent / "version_1"
 ROTATION = np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]])
-RIG = Camera(320, 240, 400, 401, 163.5, 117, "calibrated")
+RIG = Camera(320, 240, 400, 401, 163.5, 117, "calibrated", (-0.125, 0.03125))
 SPREAD = Uncertainty(1.5, 0.02, 0.125)
 WHEN = datetime(2027, 1, 2, 12, 30, tzinfo=UTC)
 
@@ -23,6 +24,7 @@ def test_its_model():
     model = project.models()["bracket"]
     assert (model.object_id, model.category, model.unit, model.up, model.views) == (7, "fitting", "cm", "-y", "upright")
     half_turn, axis = Pose(np.diag([-1, -1, 1]), [1, 2, 0]), SymmetryAxis((0, 0, 1), (0.5, 1, 0))
+    assert (model.scale, model.symmetries_confirmed) == (12.5, True)
     assert model.symmetries == Symmetries((half_turn,), (axis,))
     assert model.keypoints == (Keypoint("toe", (50, -30, 0)), Keypoint("heel", (-50, -30, 0)))
     assert model.sha256 == content_hash(project.file(model))
@@ -37,6 +39,8 @@ def test_its_photos():
     assert desk.ignore == (((0, 0), (40, 0), (40, 25.5)),)
     assert (project.camera(desk), project.camera(shelf)) == (RIG, Camera.centred(320, 240, 380, "exif"))
     assert (shelf.split, shelf.complete, shelf.sha256) == (None, False, content_hash(project.file(shelf)))
+    assert (desk.viewpoint, shelf.viewpoint) == (Viewpoint(Pose(ROTATION, [1, 2, 300]), True), None)
+    assert (desk.skipped, shelf.skipped) == (False, True)
     assert read_photo(project.file(desk), project.camera(desk)).pixels[0, 0].tolist() == [90, 120, 150]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from meshpin.cli import engine_commands, project_commands, window_commands
+from meshpin.cli import engine_commands, project_commands, set_command, window_commands
 from meshpin.cli.output import print_error
 from meshpin.errors import MeshpinError
 
@@ -15,7 +15,7 @@ app.command("open")(window_commands.open_project)
 app.command("demo")(window_commands.demo)
 app.command("new")(project_commands.new)
 app.command("import")(project_commands.import_data)
-app.command("set")(project_commands.set_settings)
+app.command("set")(set_command.set_settings)
 app.command("detect")(engine_commands.detect)
 app.command("refine")(engine_commands.refine)
 app.command("train")(engine_commands.train)

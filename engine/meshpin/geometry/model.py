@@ -1,12 +1,16 @@
 """A CAD model as the engine searches for it, and the engine's answers."""
 
 from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
 
 from meshpin.choices import check_choice
 from meshpin.geometry.box import Box
 from meshpin.geometry.camera import Camera
 from meshpin.geometry.mesh import Mesh
 from meshpin.geometry.pose import Pose
+from meshpin.geometry.symmetry import Symmetries
 from meshpin.geometry.views import UpAxis, ViewRange
 from meshpin.version import VERSION
 
@@ -19,6 +23,7 @@ class Model:
     up: UpAxis = "+z"
     views: ViewRange = "any"
     id: str = "model"
+    symmetries: Symmetries | None = None  # None has the engine find them in the mesh
 
     def __post_init__(self) -> None:
         check_choice("the up axis", self.up, UpAxis)
@@ -32,6 +37,16 @@ class Uncertainty:
     rotation: float  # degrees, about the least certain axis
     depth: float  # as a share of the distance
     focal: float  # as a share of the focal length; 0 where that was held
+
+    @classmethod
+    def of(cls, covariance: np.ndarray) -> Self:
+        """From a covariance over what `Placements.moved` takes."""
+        depth = np.array([0, 0, 0, 0, 0, -1, 1])
+        return cls(
+            min(float(np.degrees(np.linalg.eigvalsh(covariance[:3, :3])[-1] ** 0.5)), 90.0),
+            min(float(depth @ covariance @ depth) ** 0.5, 1.0),
+            float(covariance[6, 6]) ** 0.5,
+        )
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,10 @@ NEAREST = 0.05  # diameters: points nearer the camera than this are taken to be 
 
 @dataclass(frozen=True, eq=False)
 class Placements:
-    """A batch of poses as they look in the photo, so that focal length can change with little else changing."""
+    """A batch of poses as they look in the photo, so that focal length can change with little else changing.
+
+    Every camera that a method takes is a pinhole.
+    """
 
     aspects: np.ndarray  # (poses, 3, 3): the model's rotation, as a camera turned to face it sees it
     pixels: np.ndarray  # (poses, 2): where the model's centre is
@@ -31,7 +34,7 @@ class Placements:
         positions = np.array([p.camera_from_model.apply(mesh.centre) for p in proposals])
         rotations = np.array([p.camera_from_model.rotation for p in proposals])
         focals = np.array([p.camera.fx for p in proposals])
-        pixels = np.array([p.camera.project(position) for p, position in zip(proposals, positions, strict=True)])
+        pixels = np.array([p.camera.pinhole.project(at) for p, at in zip(proposals, positions, strict=True)])
         aspects = rotation_towards(positions).swapaxes(1, 2) @ rotations
         sizes = focals * mesh.diameter / positions[:, 2]
         return cls(aspects, pixels, sizes, np.full_like(focals, camera.fx) if hold_focal else focals)

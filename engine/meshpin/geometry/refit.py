@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from meshpin.geometry.camera import Camera
+from meshpin.geometry.lens import MOST_COEFFICIENTS
 from meshpin.geometry.mesh import Mesh
 from meshpin.geometry.pose import Pose, rotation_from_vector, rotation_towards
 
@@ -29,7 +30,7 @@ def refit(pose: Pose, old: Camera, new: Camera, mesh: Mesh) -> tuple[Pose, float
         (seen - mesh.centre) / mesh.diameter,
         pixels,
         new.matrix,
-        np.zeros(4),
+        np.pad(np.array(new.distortion, float), (0, MOST_COEFFICIENTS - len(new.distortion))),
         cv2.Rodrigues(start.rotation)[0],
         (start.apply(mesh.centre) / mesh.diameter).reshape(3, 1),
     )

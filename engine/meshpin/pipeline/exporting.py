@@ -19,7 +19,6 @@ from meshpin.pipeline.bop_ids import ImageKey, image_keys, object_ids, photos_by
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.sources import load_mesh
 from meshpin.project import Instance, ModelRecord, PhotoRecord, Project
-from meshpin.project.records import MILLIMETRES
 from meshpin.project.review import instance_as_shown, proposal_as_shown, proposal_under
 from meshpin.project.store import Report, refuse
 from meshpin.version import VERSION
@@ -156,7 +155,7 @@ def _write_models(
         except MeshpinError as error:
             report(error)
             continue
-        info = bop.write_model(root, numbers[model.id], mesh, MILLIMETRES[model.unit], model.symmetries)
+        info = bop.write_model(root, numbers[model.id], mesh, model.millimetres, model.symmetries)
         infos[numbers[model.id]] = info | {"name": model.name}
     bop.write_models_info(root, infos)
 
@@ -177,7 +176,7 @@ def _model(models: dict[str, ModelRecord], model_id: str, photo: PhotoRecord) ->
 
 
 def _in_mm(pose: Pose, model: ModelRecord) -> Pose:
-    return Pose(pose.rotation, pose.translation * (MILLIMETRES[model.unit] or 1))
+    return Pose(pose.rotation, pose.translation * (model.millimetres or 1))
 
 
 def _origin(photo: PhotoRecord, key: ImageKey, complete: bool, accepted: list[Instance]) -> dict[str, object]:
@@ -186,5 +185,5 @@ def _origin(photo: PhotoRecord, key: ImageKey, complete: bool, accepted: list[In
 
 
 def _unit_notes(models: list[ModelRecord]) -> list[str]:
-    names = ", ".join(model.name for model in models if model.unit == "unknown")
+    names = ", ".join(model.name for model in models if not model.millimetres)
     return [f"Models of unknown unit, written in their own and not in millimetres: {names}."] if names else []

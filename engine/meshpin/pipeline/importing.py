@@ -15,12 +15,13 @@ from meshpin.formats import bop
 from meshpin.formats.bop_detections import read_detections
 from meshpin.formats.bop_results import read_results
 from meshpin.geometry import Camera, Pose, Proposal
+from meshpin.geometry.symmetry import Symmetries
 from meshpin.pipeline.bop_ids import object_ids, photos_by_number
 from meshpin.pipeline.events import Progress, Search
 from meshpin.pipeline.jobs import candidate_models
 from meshpin.project import Instance, ModelRecord, PhotoRecord, Project, Provenance, StoredProposals
 from meshpin.project.adding import ModelSettings, model_record, photo_record
-from meshpin.project.records import MILLIMETRES, ImportedIds, Split, new_id
+from meshpin.project.records import ImportedIds, Split, new_id
 from meshpin.project.store import Report, refuse
 
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -76,7 +77,7 @@ def import_bop_results(source: Path, project: Project, report: Report = refuse) 
                 own = Camera.from_matrix(result.intrinsics, *camera.size, "estimated")
             camera = camera if own.same_intrinsics(camera) else own
         pose = result.camera_from_model
-        pose = Pose(pose.rotation, pose.translation / (MILLIMETRES[model.unit] or 1))
+        pose = Pose(pose.rotation, pose.translation / (model.millimetres or 1))
         proposals[photo.id].append(Proposal(model.id, pose, camera, result.score, method="bop-results", version=""))
         seconds[photo.id] = result.seconds if result.seconds >= 0 else None
     for photo_id, found in proposals.items():
@@ -135,6 +136,7 @@ def _import_model(project: Project, published: bop.BopModel, settings: ModelSett
         name=published.name or new.name,
         unit="mm" if published.in_millimetres else "unknown",
         symmetries=published.symmetries,
+        symmetries_confirmed=published.symmetries != Symmetries(),
     )
     model = settings.applied(replace(model, object_id=published.object_id))
     project.save_models((models | {model.id: model}).values())

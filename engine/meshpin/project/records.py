@@ -8,13 +8,13 @@ from typing import Annotated, Literal, Self
 import msgspec
 
 from meshpin.choices import Split, Unit
-from meshpin.geometry import Camera, Pose, Proposal, Uncertainty, UpAxis, ViewRange
+from meshpin.geometry import Camera, Pin, Pose, Proposal, Uncertainty, UpAxis, ViewRange
+from meshpin.geometry.pin_fitting import Pixel
 from meshpin.geometry.symmetry import Point, Symmetries
 
 FORMAT_VERSION = 1
 
 Id = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]  # safe as a file name
-Pixel = tuple[float, float]
 Flag = Literal["occluded", "truncated", "difficult"]
 State = Literal["draft", "accepted", "rejected", "approved", "returned"]
 How = Literal["hand", "pins", "import", "carried", "engine"]
@@ -43,20 +43,22 @@ class ModelRecord(Record, frozen=True):
     object_id: int | None = None  # in an imported set
     category: str = ""
     unit: Unit = "unknown"
+    scale: float | None = None  # millimetres in one unit of the file, from a known dimension; it overrides `unit`
     up: UpAxis = "+z"
     views: ViewRange = "any"
     symmetries: Symmetries = Symmetries()
+    symmetries_confirmed: bool = False  # by a person or a data set, even if there are none
     keypoints: tuple[Keypoint, ...] = ()
+
+    @property
+    def millimetres(self) -> float | None:
+        """In one unit of the mesh file, if that is known."""
+        return self.scale or MILLIMETRES[self.unit]
 
 
 class ProjectRecord(Record, frozen=True):
     format_version: int = FORMAT_VERSION
     models: tuple[ModelRecord, ...] = ()
-
-
-class Pin(Record, frozen=True):
-    point: Point
-    pixel: Pixel
 
 
 class Provenance(Record, frozen=True):
@@ -107,6 +109,13 @@ class ImportedIds(Record, frozen=True):
     image_id: int
 
 
+class Viewpoint(Record, frozen=True):
+    """Where a photo was taken from, in the frame that all the photos of its scene share."""
+
+    camera_from_scene: Pose
+    metric: bool  # in millimetres; or else at a scale that accepted poses must give
+
+
 class PhotoRecord(Record, frozen=True):
     """All the human work on one photo."""
 
@@ -117,10 +126,12 @@ class PhotoRecord(Record, frozen=True):
     shared_camera: Id | None = None
     imported: ImportedIds | None = None
     scene: str = ""
+    viewpoint: Viewpoint | None = None
     split: Split | None = None
     candidate_models: tuple[Id, ...] = ()  # none: every model
     ignore: tuple[tuple[Pixel, ...], ...] = ()  # polygons
     complete: bool = False
+    skipped: bool = False  # set aside as not worth annotating
     instances: tuple[Instance, ...] = ()
 
     @property

@@ -17,7 +17,7 @@ def focal_is_held(photo: PhotoRecord, apart_from: str | None = None) -> bool:
     `apart_from` is the id of the instance being worked on, which does not hold itself.
     """
     return (
-        photo.camera.source == "calibrated"
+        photo.camera.is_known
         or photo.shared_camera is not None
         or any(instance.is_accepted and instance.id != apart_from for instance in photo.instances)
     )

@@ -52,12 +52,8 @@ class Candidate:
     def _uncertainty(self, camera: Camera, hold_focal: bool) -> Uncertainty:
         """Snap takes the mesh to be exact. The fewer edges bear that out, the more of the error is the mesh's."""
         widening = 1 + MISFIT * self.side**0.5 * (1 - self.supported) / max(self.supported, 0.1)
-        covariance, depth = widening**2 * self.covariance, np.array([0, 0, 0, 0, 0, -1, 1])
-        return Uncertainty(
-            min(float(np.degrees(np.linalg.eigvalsh(covariance[:3, :3])[-1] ** 0.5)), 90.0),
-            min(float(depth @ covariance @ depth) ** 0.5, 1.0),
-            0.0 if hold_focal else min(float(covariance[6, 6]) ** 0.5, FOCAL_SPREAD[camera.source]),
-        )
+        found = Uncertainty.of(widening**2 * self.covariance)
+        return replace(found, focal=0.0 if hold_focal else min(found.focal, FOCAL_SPREAD[camera.source]))
 
 
 def chance(log_odds: float) -> float:

@@ -61,6 +61,18 @@ def visible_edges(mesh: Mesh, camera_from_model: Pose, camera: Camera) -> Visibl
     return VisibleEdges(segments, outline[drawn[kept][edge[seen]]])
 
 
+@lru_cache(maxsize=64)
+def corners_of(mesh: Mesh) -> np.ndarray:
+    """(corners, 3): where creases meet, or bend sharply."""
+    edges = _edges(mesh)
+    ends = edges.ends[edges.creases]
+    along = (ends[:, ::-1] - ends).reshape(-1, 3)
+    points, indices, counts = np.unique(ends.reshape(-1, 3), axis=0, return_inverse=True, return_counts=True)
+    bends = np.zeros_like(points)
+    np.add.at(bends, indices, along / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-300))
+    return points[(counts > 2) | ((counts == 2) & (np.linalg.norm(bends, axis=1) > 0.6))]
+
+
 def _in_view(ends: np.ndarray, camera: Camera, near: float) -> tuple[np.ndarray, np.ndarray]:
     """Cut (edges, 2, 3) to what lies past the near plane and within half a photo of the photo. Also which remain."""
     (left, top, _), (right, bottom, _) = camera.rays(np.outer([-0.5, 1.5], camera.size))
