@@ -22,7 +22,7 @@ class Editor:
     def put(self, text: str, instance: Instance, gesture: object = None) -> None:
         """Store an instance in the current photo."""
         if photo := self.selection.photo:
-            self._edit(text, review.with_instance(photo, instance), instance.id, gesture)
+            self.edit(text, review.with_instance(photo, instance), instance.id, gesture)
 
     def choose(self, rank: int) -> None:
         """Make a draft of a proposal, in place of what stood for the same object.
@@ -81,7 +81,7 @@ class Editor:
         if photo is None or not selection.ready:
             return
         if instance and instance.awaits_review:
-            self._edit("Accept", review.accept(photo, instance), instance.id)
+            self.edit("Accept", review.accept(photo, instance), instance.id)
         elif not selection.awaiting and (photo.instances or photo.complete):  # never by one Enter too many
             self.set_complete(True)
             selection.show_next_to_review()
@@ -92,7 +92,7 @@ class Editor:
     def reject(self) -> None:
         photo, instance = self.selection.photo, self.selection.instance
         if photo and instance and self.selection.ready:
-            self._edit("Reject", review.reject(photo, instance), instance.id)
+            self.edit("Reject", review.reject(photo, instance), instance.id)
             self.selection.select_awaiting()
 
     @property
@@ -103,7 +103,7 @@ class Editor:
     def set_complete(self, complete: bool) -> None:
         photo = self.selection.photo
         if photo and (self.can_complete or not complete):
-            self._edit("Mark complete" if complete else "Mark incomplete", replace(photo, complete=complete))
+            self.edit("Mark complete" if complete else "Mark incomplete", replace(photo, complete=complete))
 
     def set_focal(self, focal: float, source: FocalSource) -> None:
         """Change the photo's own camera. Its poses are refitted as they are read, and may come back for review."""
@@ -116,7 +116,7 @@ class Editor:
             for instance in photo.instances
             if (mesh := self.selection.assets.mesh(instance.model))
         )
-        self._edit("Set focal length", replace(photo, complete=photo.complete and not returned))
+        self.edit("Set focal length", replace(photo, complete=photo.complete and not returned))
 
     @property
     def can_remove_photo(self) -> bool:
@@ -133,6 +133,6 @@ class Editor:
         if model and settings.applied(model) != model:
             self.document.history.push(EditModel(self.document, settings.applied(model)))
 
-    def _edit(self, text: str, photo: PhotoRecord, instance: str | None = None, gesture: object = None) -> None:
+    def edit(self, text: str, photo: PhotoRecord, instance: str | None = None, gesture: object = None) -> None:
         if photo != self.document.photos[photo.id]:
             self.document.history.push(EditPhoto(self.document, text, photo, instance, gesture))

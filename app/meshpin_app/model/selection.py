@@ -16,7 +16,7 @@ from meshpin_app.model.rankings import Question, Rankings, is_unlikely, rankings
 from meshpin_app.model.sameness import LOOSE, Posed
 from meshpin_app.model.suggestions import Offers, offers, suggestion_id, suggestions
 
-Tool = Literal["move", "box"]
+Tool = Literal["move", "box", "pins", "ignore"]
 
 
 class Selection(QObject):

@@ -12,6 +12,7 @@ from meshpin_app.look import theme, words
 from meshpin_app.look.rows import Row, RowList
 from meshpin_app.look.widgets import Choice, Field, Label, column
 from meshpin_app.model.editor import Editor
+from meshpin_app.model.pinning import Pinning
 from meshpin_app.panels.model_view import ModelView, model_pixmap
 
 THUMBNAIL = 28
@@ -19,7 +20,7 @@ ANY = ""  # the key of the row that stands for no model
 
 
 class ModelsPanel(QWidget):
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, pinning: Pinning) -> None:
         super().__init__()
         self._editor, self._selection = editor, editor.selection
         self.rows = RowList(self._describe, QSize(THUMBNAIL, THUMBNAIL), two_lines=False)

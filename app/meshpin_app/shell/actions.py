@@ -1,49 +1,15 @@
 """The menus, keys and toolbar of an open project."""
 
-from collections.abc import Callable, Iterable
 from functools import partial
 
-from PySide6.QtCore import QObject, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
-from meshpin_app.look.theme import icon, set_icon
+from meshpin_app.look.theme import icon
+from meshpin_app.shell.action import Menus, action
+from meshpin_app.shell.pose_actions import PoseActions
 from meshpin_app.shell.workspace import Workspace
-
-Menus = dict[str, list[QAction | None]]  # None is a separator
-
-MOUSE_AND_MORE = [
-    ("B, then click or drag", "Find the object there"),
-    ("1 to 9", "Choose a proposal"),
-    ("Hold Space", "Hide the overlays"),
-    ("Drag a model", "Move it"),
-    ("Shift+drag, right-drag", "Turn it"),
-    ("Ctrl+drag", "Roll it"),
-    ("Ctrl+Shift+drag", "Nearer or further"),
-    ("Wheel", "Zoom"),
-    ("Drag the photo, middle-drag", "Pan"),
-]
-
-
-def action(
-    parent: QObject, text: str, run: Callable[[], object], *keys: str, icon: str = "", repeat: bool = False
-) -> QAction:
-    made = QAction(text, parent, autoRepeat=repeat)
-    made.setShortcuts([QKeySequence(key) for key in keys])
-    made.setToolTip(f"{text} ({key_name(made)})" if keys else text)
-    made.setIconVisibleInMenu(False)
-    made.triggered.connect(lambda: run())
-    if icon:
-        set_icon(made, icon)
-    return made
-
-
-def key_name(of: QAction) -> str:
-    return of.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
-
-
-def key_list(actions: Iterable[QAction | None]) -> list[tuple[str, str]]:
-    return [(key_name(each), each.text().rstrip("…")) for each in actions if each and each.shortcuts()]
 
 
 class ProjectActions(QToolBar):
@@ -68,12 +34,14 @@ class ProjectActions(QToolBar):
         previous = add("Previous photo", lambda: selection.step_photo(-1), "A", icon="chevron-left", repeat=True)
         following = add("Next photo", lambda: selection.step_photo(1), "D", icon="chevron-right", repeat=True)
         fit = add("Fit photo", viewport.fit, "0", icon="fit-to-screen-outline")
+        self.pose = PoseActions(space, self)
         self.menus: Menus = {
             "Edit": [
                 *(self.undo, self.redo, None),
-                *(self.move_tool, self.box_tool, self.place, None),
+                *(self.move_tool, self.box_tool, *self.pose.tools, self.place, None),
                 *(self.accept, self.reject, self.complete, None, self.remove),
             ],
+            "Pose": self.pose.menus["Pose"],
             "View": [
                 *(previous, following, add("Next photo to review", selection.show_next_to_review, "N"), None),
                 add("Previous model", lambda: selection.step_model(-1), "W"),
@@ -81,7 +49,7 @@ class ProjectActions(QToolBar):
                 None,
                 add("Zoom in", lambda: viewport.zoom(2), "+", "=", repeat=True),
                 add("Zoom out", lambda: viewport.zoom(-2), "-", repeat=True),
-                *(fit, None),
+                *(fit, None, *self.pose.menus["View"]),
             ],
             "Engine": [self.detect, self.refine],
         }
@@ -92,7 +60,9 @@ class ProjectActions(QToolBar):
         self.accept.setIcon(icon("check", "white"))
 
         self._add_buttons(previous, following, None, self.undo, self.redo, None, fit, None, labelled=False)
-        self._add_buttons(self.move_tool, self.box_tool, self.place, None, self.detect, self.refine)
+        self._add_buttons(self.move_tool, self.box_tool, *self.pose.tools, self.place, None, self.detect, self.refine)
+        for widget in self.pose.widgets:
+            self.addWidget(widget)
         self._add_gap()
         self._add_buttons(self.reject, self.accept)
         self.widgetForAction(self.accept).setObjectName("primary")

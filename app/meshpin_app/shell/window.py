@@ -20,7 +20,9 @@ from meshpin_app.panels.hints import hint
 from meshpin_app.panels.notices import Notices
 from meshpin_app.panels.start import StartScreen
 from meshpin_app.panels.status import StatusBar
-from meshpin_app.shell.actions import MOUSE_AND_MORE, Menus, ProjectActions, action, key_list
+from meshpin_app.shell.action import Menus, action, key_list
+from meshpin_app.shell.actions import ProjectActions
+from meshpin_app.shell.pose_actions import MOUSE_AND_MORE
 from meshpin_app.shell.projects import Projects
 
 WARMING_UP = Progress("Waiting for the engine", 0)
@@ -89,6 +91,7 @@ class MainWindow(QMainWindow):
         menus: Menus = {
             "File": [*self._opening, *self._adding, *(self._leaving if project else ()), self._quit],
             "Edit": project.get("Edit", []),
+            "Pose": project.get("Pose", []),
             "View": [*project.get("View", []), self.light],
             "Engine": [*project["Engine"], self._stopper] if project else [],
             "Help": [self._keys],
@@ -108,8 +111,8 @@ class MainWindow(QMainWindow):
             for problem in (space.document.problem, space.engine.problem):
                 problem.connect(self.notices.add)
             space.engine.notice.connect(self.notices.tell)
-            for change in (space.selection.changed, space.engine.changed, space.document.saver.changed):
-                change.connect(self._show_status)
+            for part in (space.selection, space.pinning, space.engine, space.document.saver):
+                part.changed.connect(self._show_status)
         self._pages.setCurrentWidget(space or self.start)
         self.setFocusProxy(space or self.start)
         self.setWindowTitle(f"{space.document.project.folder.name} - Meshpin" if space else "Meshpin")
@@ -151,7 +154,8 @@ class MainWindow(QMainWindow):
         self.status.show_progress(progress)
         self.status.show_engine(space.engine if space else None)
         self.status.show_saver(space.document.saver if space else None)
-        self.status.hint.setText(hint(space.selection, space.detection, space.refinement) if space else "")
+        advice = space and (space.pinning.advice or hint(space.selection, space.detection, space.refinement))
+        self.status.hint.setText(advice or "")
         error = space.document.saver.error if space else ""
         notice = error and f"{error}. Your edits are kept in memory, and saving is being retried."
         if notice != self._save_notice:

@@ -12,11 +12,13 @@ from meshpin_app.look.widgets import column, row
 from meshpin_app.model.assets import Assets
 from meshpin_app.model.document import Contents, Document
 from meshpin_app.model.editor import Editor
+from meshpin_app.model.pinning import Pinning
 from meshpin_app.model.selection import Selection
 from meshpin_app.panels.camera import CameraPanel
 from meshpin_app.panels.instances import InstancesPanel
 from meshpin_app.panels.models import ModelsPanel
 from meshpin_app.panels.photos import PhotosPanel
+from meshpin_app.panels.pose import PosePanel
 from meshpin_app.panels.proposals import ProposalsPanel
 from meshpin_app.panels.score_plot import ScorePanel
 from meshpin_app.viewport.viewport import Viewport
@@ -29,17 +31,19 @@ class Workspace(QSplitter):
         self.assets = Assets(self.document)
         self.selection = Selection(self.document, self.assets)
         self.editor = Editor(self.selection)
+        self.pinning = Pinning(self.editor)
         self.engine = EngineProcess(device, contents.project.cache, self)
         self.detection = Detection(self.editor, self.engine)
         self.refinement = Refinement(self.editor, self.engine)
         self.preparation = Preparation(self.selection, self.engine)
 
         self.photos = PhotosPanel(self.selection)
-        self.viewport = Viewport(self.editor, self.detection, self.refinement)
+        self.viewport = Viewport(self.editor, self.pinning, self.detection, self.refinement)
         self.proposals = ProposalsPanel(self.editor)
         self.scores = ScorePanel(self.refinement)
-        self.models = ModelsPanel(self.editor)
+        self.models = ModelsPanel(self.editor, self.pinning)
         self.instances = InstancesPanel(self.selection)
+        self.pose = PosePanel(self.editor, self.pinning)
         self.camera = CameraPanel(self.editor)
         self.detection.changed.connect(self.viewport.refresh)
 
@@ -88,7 +92,7 @@ class Workspace(QSplitter):
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setMinimumWidth(300)
-        layout = column(scroll, self.instances, None, self.camera, spacing=0)
+        layout = column(scroll, self.instances, self.pose, None, self.camera, spacing=0)
         layout.setStretch(0, 1000)
         sidebar.setLayout(layout)
         self.selection.changed.connect(lambda: scroll.setMaximumHeight(self.models.sizeHint().height()))

@@ -12,6 +12,7 @@ from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.look import theme
 from meshpin_app.look.widgets import Label, column
 from meshpin_app.model.editor import Editor
+from meshpin_app.model.pinning import Pinning
 from meshpin_app.viewport.drags import Correct, Drag, DrawBox, Motion, Pan
 from meshpin_app.viewport.handles import KINDS, Handles
 from meshpin_app.viewport.line_layer import LineLayer
@@ -36,7 +37,7 @@ MODIFIED: dict[Modifier, Motion] = {
 class Viewport(QWidget):
     """vispy only draws. Input comes straight from Qt, which drops no moves and keeps fractions of a pixel."""
 
-    def __init__(self, editor: Editor, detection: Detection, refinement: Refinement) -> None:
+    def __init__(self, editor: Editor, pinning: Pinning, detection: Detection, refinement: Refinement) -> None:
         super().__init__()
         self._editor, self._selection = editor, editor.selection
         self._detection, self._refinement = detection, refinement

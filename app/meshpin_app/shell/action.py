@@ -1,0 +1,31 @@
+"""Making actions, and naming their keys."""
+
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+
+from meshpin_app.look.theme import set_icon
+
+Menus = dict[str, list[QAction | None]]  # None is a separator
+
+
+def action(
+    parent: QObject, text: str, run: Callable[[], object], *keys: str, icon: str = "", repeat: bool = False
+) -> QAction:
+    made = QAction(text, parent, autoRepeat=repeat)
+    made.setShortcuts([QKeySequence(key) for key in keys])
+    made.setToolTip(f"{text} ({key_name(made)})" if keys else text)
+    made.setIconVisibleInMenu(False)
+    made.triggered.connect(lambda: run())
+    if icon:
+        set_icon(made, icon)
+    return made
+
+
+def key_name(of: QAction) -> str:
+    return of.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+
+
+def key_list(actions: Iterable[QAction | None]) -> list[tuple[str, str]]:
+    return [(key_name(each), each.text().rstrip("…")) for each in actions if each and each.shortcuts()]
