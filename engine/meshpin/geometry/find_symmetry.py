@@ -7,13 +7,16 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from meshpin.geometry.mesh import Mesh
-from meshpin.geometry.pose import angle_between, rotation_from_vector
+from meshpin.geometry.pose import Pose, angle_between, rotation_from_vector
+from meshpin.geometry.simplify import simplified
+from meshpin.geometry.symmetry import Symmetries, SymmetryAxis, as_point
 
 TOLERANCE = 0.012  # diameters
 DENSITY, MOST_SAMPLES = 35_000, 300_000  # points for each square diameter: a gap of `TOLERANCE` is then very rare
 COLOUR_WEIGHT = 0.04  # diameters that black is from white
 FOLDS = (72, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2)  # the first stands for any turn
 MOST_TURNS = 144
+SEARCHED_FACES = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +29,7 @@ class Turns:
 @lru_cache(maxsize=64)
 def find_turns(mesh: Mesh) -> Turns:
     """Tries the file's axes and the surface's principal ones, and half turns across whichever has most folds."""
-    triangles = (mesh.vertices[mesh.faces] - mesh.centre) / mesh.diameter
-    areas = (
-        np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1) / 2
-        + 1e-30
-    )
-    pivot = areas @ triangles.mean(1) / areas.sum()
-    triangles -= pivot
+    triangles, areas, pivot = _surface(mesh)
     corners = np.concatenate([triangles, triangles.sum(1, keepdims=True)], 1) * np.sqrt(areas)[:, None, None]
     principal = np.linalg.eigh(corners.reshape(-1, 3).T @ corners.reshape(-1, 3))[1].T
 
@@ -67,7 +64,7 @@ def find_turns(mesh: Mesh) -> Turns:
 
     found = sorted(((folds(axis), axis) for axis in (*np.eye(3), *principal)), key=lambda pair: -pair[0])
     fold, axis = found[0]
-    turns = rotation_from_vector(np.outer(np.arange(fold) * 2 * np.pi / fold, axis))
+    turns = _steps(axis, fold)
     across = np.linalg.svd(axis[None])[2][1] @ rotation_from_vector(np.outer(np.radians(np.arange(180)), axis))
     flips = rotation_from_vector(
         np.pi * np.vstack([[other for n, other in found if n % 2 == 0 and abs(other @ axis) < 0.01] or across])
@@ -77,6 +74,74 @@ def find_turns(mesh: Mesh) -> Turns:
     ]
     generators += list(flips[fits(flips)][:1]) if fold > 1 else []
     return Turns(pivot, _closed(turns, generators), axis if fold == FOLDS[0] else None)
+
+
+@lru_cache(maxsize=64)
+def turns_of(mesh: Mesh, symmetries: Symmetries | None) -> Turns:
+    """The given symmetries, or without any given, those found in the mesh."""
+    if symmetries is None:
+        return find_turns(mesh)
+    rotations = np.array([np.eye(3), *(pose.rotation for pose in symmetries.discrete)])
+    axes = [np.array(line.axis) / np.linalg.norm(line.axis) for line in symmetries.continuous]
+    for axis, steps in zip(axes, [FOLDS[0]] if len(axes) == 1 else [12, 12], strict=False):  # two axes give every turn
+        rotations = (_steps(axis, steps) @ rotations[:, None]).reshape(-1, 3, 3)
+    return Turns((symmetries.pivot(mesh.centre) - mesh.centre) / mesh.diameter, rotations, axes[0] if axes else None)
+
+
+@lru_cache(maxsize=64)
+def suggest_symmetries(mesh: Mesh) -> Symmetries:
+    """What `find_turns` finds, in the mesh file's frame. Turns about a free axis are not listed one by one."""
+    searched = simplified(mesh, SEARCHED_FACES)
+    turns = find_turns(searched)
+    pivot, axis = searched.centre + turns.pivot * searched.diameter, turns.free_axis
+    if axis is None:
+        rotations, axes = _exact(turns.rotations[1:], (searched.vertices - pivot) / searched.diameter), []
+    elif np.abs(along := turns.rotations @ axis @ axis).min() < 0.9:  # a ball
+        rotations, axes = [], list(np.eye(3))
+    else:
+        rotations, axes = list(turns.rotations[along < 0][:1]), [axis]
+    return _about(pivot, rotations, axes)
+
+
+def symmetry_about(mesh: Mesh, axis: np.ndarray, fold: int | None) -> Symmetries:
+    """`fold` equal turns, or with None any turn, about a unit `axis` through the middle of the surface."""
+    searched = simplified(mesh, SEARCHED_FACES)
+    pivot = searched.centre + _surface(searched)[2] * searched.diameter
+    return _about(pivot, [], [axis]) if fold is None else _about(pivot, list(_steps(axis, fold)[1:]), [])
+
+
+def _about(pivot: np.ndarray, rotations: list[np.ndarray], axes: list[np.ndarray]) -> Symmetries:
+    return Symmetries(
+        tuple(Pose.placing(pivot, pivot, rotation.round(12) + 0.0) for rotation in rotations),
+        tuple(SymmetryAxis(as_point(axis.round(12) + 0.0), as_point(pivot)) for axis in axes),
+    )
+
+
+def _exact(rotations: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
+    """The search is good to about a degree. Where a turn takes vertices to vertices, they give it exactly."""
+    tree, tried, exact = KDTree(points, balanced_tree=False), points[:: 1 + len(points) // 500], []
+    for rotation in rotations:
+        targets = points[tree.query(tried @ rotation.T)[1]]
+        left, _, right = np.linalg.svd(targets.T @ tried)
+        fitted = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+        is_exact = np.abs(tried @ fitted.T - targets).max() < 1e-4 and angle_between(fitted, rotation) < 4
+        exact.append(fitted if is_exact else rotation)
+    return exact
+
+
+def _surface(mesh: Mesh) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In diameters: the triangles about the surface's centroid, their areas, and that centroid from the centre."""
+    triangles = (mesh.vertices[mesh.faces] - mesh.centre) / mesh.diameter
+    areas = (
+        np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1) / 2
+        + 1e-30
+    )
+    pivot = areas @ triangles.mean(1) / areas.sum()
+    return triangles - pivot, areas, pivot
+
+
+def _steps(axis: np.ndarray, fold: int) -> np.ndarray:
+    return rotation_from_vector(np.outer(np.arange(fold) * 2 * np.pi / fold, axis))
 
 
 def _closed(turns: np.ndarray, generators: list[np.ndarray]) -> np.ndarray:

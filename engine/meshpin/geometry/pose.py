@@ -38,6 +38,9 @@ class Pose:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pose) and np.array_equal(self.matrix, other.matrix)
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.matrix.flat))
+
     def __matmul__(self, other: "Pose") -> "Pose":
         return Pose(self.rotation @ other.rotation, self.apply(other.translation))
 
