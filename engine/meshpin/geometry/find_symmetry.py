@@ -96,10 +96,10 @@ def suggest_symmetries(mesh: Mesh) -> Symmetries:
     pivot, axis = searched.centre + turns.pivot * searched.diameter, turns.free_axis
     if axis is None:
         rotations, axes = _exact(turns.rotations[1:], (searched.vertices - pivot) / searched.diameter), []
-    elif np.abs(along := turns.rotations @ axis @ axis).min() < 0.9:  # a ball
+    elif _is_plain_ball(searched, pivot):
         rotations, axes = [], list(np.eye(3))
     else:
-        rotations, axes = list(turns.rotations[along < 0][:1]), [axis]
+        rotations, axes = list(turns.rotations[turns.rotations @ axis @ axis < -0.9][:1]), [axis]
     return _about(pivot, rotations, axes)
 
 
@@ -115,6 +115,11 @@ def _about(pivot: np.ndarray, rotations: list[np.ndarray], axes: list[np.ndarray
         tuple(Pose.placing(pivot, pivot, rotation.round(12) + 0.0) for rotation in rotations),
         tuple(SymmetryAxis(as_point(axis.round(12) + 0.0), as_point(pivot)) for axis in axes),
     )
+
+
+def _is_plain_ball(mesh: Mesh, centre: np.ndarray) -> bool:
+    radii = np.linalg.norm(np.vstack([mesh.vertices, mesh.vertices[mesh.faces].mean(1)]) - centre, axis=1)
+    return np.ptp(radii) < TOLERANCE * mesh.diameter and not np.ptp(mesh.painted_corners(), axis=(0, 1)).any()
 
 
 def _exact(rotations: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
