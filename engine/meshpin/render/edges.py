@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
-from scipy.ndimage import minimum_filter
 
 from meshpin.geometry import Box, Camera, Mesh, Pose
 from meshpin.geometry.simplify import distinct_faces, simplified, weld
@@ -29,26 +29,45 @@ class _Edges:
 class VisibleEdges:
     segments: np.ndarray  # (segments, 2 ends, 2) in photo pixels
     is_outline: np.ndarray  # (segments,) bool: the surface turns away here; the others are creases
+    middles: np.ndarray  # (segments, 2): where a pinhole would show them
+    depths: np.ndarray  # (segments,) of the middles, in the mesh's unit
+    _nearness: np.ndarray  # the model's depth image as 1 / depth, with an empty border
+    _placing: tuple[np.ndarray, float]  # that image's first pixel in the photo, and its scale
+
+    def hides(self, middles: np.ndarray, depths: np.ndarray) -> np.ndarray:
+        """Whether the model is in front of each of the points that another's `middles` and `depths` give."""
+        first, scale = self._placing
+        x, y = np.rint((middles - first) * scale).clip(0, np.subtract(self._nearness.shape[::-1], 1)).astype(int).T
+        return depths * self._nearness[y, x] > 1
 
 
-def visible_edges(mesh: Mesh, camera_from_model: Pose, camera: Camera) -> VisibleEdges:
-    """The lines of a model that the model itself does not hide, in the photo and a little beyond it."""
+def visible_edges(
+    mesh: Mesh, camera_from_model: Pose, camera: Camera, within: Box | None = None, side: int = DEPTH_SIDE
+) -> VisibleEdges:
+    """The lines of a model that the model itself does not hide, as the lens shows them.
+
+    They reach at least to the borders of `within`, by default half a photo beyond the photo. The smaller that is, and
+    the greater `side`, the more exactly a line ends where it goes out of sight.
+    """
     mesh = simplified(mesh, DRAWN_FACES)
-    edges = _edges(mesh)
+    edges, pinhole = _edges(mesh), camera.pinhole
     sides = edges.planes @ np.append(camera_from_model.inverse().translation - mesh.centre, 1)
     outline = sides[0] * sides[1] <= 0
     drawn = np.flatnonzero(outline | edges.creases)
-    ends, kept = _in_view(camera_from_model.apply(edges.ends[drawn]), camera, NEAR * mesh.diameter)
+    ends, kept = _in_view(camera_from_model.apply(edges.ends[drawn]), _frustum(camera, within), NEAR * mesh.diameter)
     if not len(ends):
-        return VisibleEdges(np.empty((0, 2, 2)), np.empty(0, bool))
-    box = Box.around(camera.project(ends).reshape(-1, 2))
-    scale = DEPTH_SIDE / max(box.width, box.height, 1e-6)
+        none = np.empty((0, 2, 2)), np.empty(0, bool), np.empty((0, 2)), np.empty(0)
+        return VisibleEdges(*none, np.zeros((1, 1)), (np.zeros(2), 1))
+    box = Box.around(pinhole.project(ends).reshape(-1, 2))
+    scale = side / max(box.width, box.height, 1e-6)
     size = int(box.width * scale) + 5, int(box.height * scale) + 5
-    small = camera.window(box.x - 2 / scale, box.y - 2 / scale, scale, *size)
+    small = pinhole.window(box.x - 2 / scale, box.y - 2 / scale, scale, *size)
     pose = camera_from_model.rotation[None], camera_from_model.translation[None]
-    furthest = minimum_filter(rasterise(shape_of(mesh), *pose, small.matrix, size).inverse_depth[0], 3)
+    [nearness] = rasterise(shape_of(mesh), *pose, small.matrix, size).inverse_depth / np.float32(mesh.diameter)
+    furthest = cv2.erode(nearness, np.ones((3, 3), np.uint8))
+    furthest[[0, -1]] = furthest[:, [0, -1]] = 0
 
-    pixels, inverse_depths = small.project(ends), mesh.diameter / ends[..., 2]
+    pixels, inverse_depths = small.project(ends), 1 / ends[..., 2]
     counts = 1 + (np.linalg.norm(pixels[:, 1] - pixels[:, 0], axis=1) / PIECE).astype(int)
     edge = np.repeat(np.arange(len(ends)), counts)
     along = (np.arange(len(edge)) - np.repeat(np.cumsum(counts) - counts, counts))[:, None] + np.array([0, 0.5, 1])
@@ -56,9 +75,13 @@ def visible_edges(mesh: Mesh, camera_from_model: Pose, camera: Camera) -> Visibl
     points = pixels[edge, :1] + along[..., None] * (pixels[edge, 1:] - pixels[edge, :1])
     depths = 1 / (inverse_depths[edge, 0] + along[:, 1] * (inverse_depths[edge, 1] - inverse_depths[edge, 0]))
     x, y = np.rint(points[:, 1]).astype(int).T
-    seen = (depths - DEPTH_SLACK) * furthest[y, x] <= 1
-    segments = (points[seen, ::2] - (small.cx, small.cy)) / scale + (camera.cx, camera.cy)
-    return VisibleEdges(segments, outline[drawn[kept][edge[seen]]])
+    seen = (depths - DEPTH_SLACK * mesh.diameter) * furthest[y, x] <= 1
+    first = np.array([box.x, box.y]) - 1.5 / scale
+    points = first + points[seen] / scale
+    is_outline = outline[drawn[kept][edge[seen]]]
+    return VisibleEdges(
+        camera.distorted(points[:, ::2]), is_outline, points[:, 1], depths[seen], furthest, (first, scale)
+    )
 
 
 @lru_cache(maxsize=64)
@@ -73,10 +96,17 @@ def corners_of(mesh: Mesh) -> np.ndarray:
     return points[(counts > 2) | ((counts == 2) & (np.linalg.norm(bends, axis=1) > 0.6))]
 
 
-def _in_view(ends: np.ndarray, camera: Camera, near: float) -> tuple[np.ndarray, np.ndarray]:
-    """Cut (edges, 2, 3) to what lies past the near plane and within half a photo of the photo. Also which remain."""
-    (left, top, _), (right, bottom, _) = camera.rays(np.outer([-0.5, 1.5], camera.size))
-    planes = np.array([[0, 0, 1], [1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom]])
+@lru_cache(maxsize=64)
+def _frustum(camera: Camera, within: Box | None) -> np.ndarray:
+    """(5, 3) normals, pointing inwards: of the near plane, and of four sides that hold all that `within` shows."""
+    box = within or Box(-camera.width / 2, -camera.height / 2, 2 * camera.width, 2 * camera.height)
+    rays = camera.rays(np.linspace(box.corners, np.roll(box.corners, 1, 0), 5).reshape(-1, 2))
+    (left, top, _), (right, bottom, _) = rays.min(0), rays.max(0)
+    return np.array([[0, 0, 1], [1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom]])
+
+
+def _in_view(ends: np.ndarray, planes: np.ndarray, near: float) -> tuple[np.ndarray, np.ndarray]:
+    """Cut (edges, 2, 3) to what lies within a `_frustum`. Also which remain."""
     a, b = np.moveaxis(ends @ planes.T - [near, 0, 0, 0, 0], 1, 0)
     crossing = a / np.where(a == b, 1, a - b)
     start, stop = np.where(a < 0, crossing, 0).max(1), np.where(b < 0, crossing, 1).min(1)

@@ -8,7 +8,7 @@ from meshpin.geometry.simplify import simplified
 from meshpin.geometry.views import view_rotation
 from meshpin.render.edges import DRAWN_FACES, visible_edges
 from meshpin.render.rasterise import rasterise
-from meshpin.render.shade import STUDIO, shade
+from meshpin.render.shade import STUDIO, Lighting, shade
 from meshpin.render.shape import shape_of
 
 SUBPIXEL_BITS = 4
@@ -16,13 +16,37 @@ SUBPIXEL_BITS = 4
 
 def model_picture(mesh: Mesh, camera_from_model: Pose, camera: Camera) -> np.ndarray:
     """The shaded model as (height, width, RGBA) uint8, with colours premultiplied by alpha."""
-    rotations, translations = camera_from_model.rotation[None], camera_from_model.translation[None]
     doubled = camera.window(-0.5, -0.5, 2, 2 * camera.width, 2 * camera.height)
-    raster = rasterise(shape_of(simplified(mesh, DRAWN_FACES)), rotations, translations, doubled.matrix, doubled.size)
-    alpha = cv2.resize((raster.keys[0] > 0).astype(np.float32), camera.size, interpolation=cv2.INTER_AREA)
-    return (
-        (np.dstack([*shade(raster, rotations, STUDIO, samples=2)[0], alpha]).clip(0, 1) * 255).round().astype(np.uint8)
-    )
+    picture, _ = picture_and_nearness(simplified(mesh, DRAWN_FACES), camera_from_model, doubled)
+    return cv2.resize(picture, camera.size, interpolation=cv2.INTER_AREA)
+
+
+def picture_and_nearness(
+    mesh: Mesh, camera_from_model: Pose, camera: Camera, lighting: Lighting = STUDIO
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every face, with one sample to a pixel: RGBA as in `model_picture`, and 1 / depth, which is 0 beside it."""
+    rotations, translations = camera_from_model.rotation[None], camera_from_model.translation[None]
+    pinhole, places = _straightened(camera) if camera.distortion else (camera, None)
+    raster = rasterise(shape_of(mesh), rotations, translations, pinhole.matrix, pinhole.size)
+    nearness = raster.inverse_depth[0] / np.float32(mesh.diameter)
+    colours = [cv2.convertScaleAbs(plane, alpha=255) for plane in shade(raster, rotations, lighting)[0]]
+    picture = cv2.merge([*colours, (nearness > 0) * np.uint8(255)])
+    if places is None:
+        return picture, nearness
+    return cv2.remap(picture, *places, cv2.INTER_LINEAR), cv2.remap(nearness, *places, cv2.INTER_NEAREST)
+
+
+def _straightened(camera: Camera) -> tuple[Camera, tuple[np.ndarray, np.ndarray]]:
+    """A pinhole that sees all that `camera` does, and the x and y there of each of the camera's pixels."""
+    step = int(np.clip(np.sqrt(camera.fx) / 2, 1, 64))  # between knots, a lens is straight to a thirtieth of a pixel
+    columns, rows = ((np.arange(-1, length // step + 2) + 0.5) * step - 0.5 for length in camera.size)
+    knots = camera.undistorted(np.stack(np.meshgrid(columns, rows), -1))
+    low, high = np.floor(knots.min((0, 1))), np.ceil(knots.max((0, 1)))
+    scale = min(1, 2 * max(len(columns), len(rows)) * step / (high - low).max())  # a fisheye's corners are far away
+    pinhole = camera.pinhole.window(*low, scale, *((high - low) * scale + 1).astype(int).tolist())
+    coarse = ((knots - low) * scale - 0.5).astype(np.float32)
+    places = cv2.resize(coarse, None, fx=step, fy=step)[step : step + camera.height, step : step + camera.width]
+    return pinhole, (places[..., 0], places[..., 1])
 
 
 def portrait(mesh: Mesh, up: UpAxis, size: tuple[int, int], azimuth: float = -55, elevation: float = 20) -> np.ndarray:
