@@ -5,11 +5,14 @@ import pytest
 import trimesh
 
 import meshpin
-from meshpin.geometry import Camera, Mesh, Model, Pose, Proposal
+from meshpin.compute import CPU
+from meshpin.geometry import Camera, Mesh, Model, Pin, Pose, Proposal
 from meshpin.geometry.crop import transform
 from meshpin.geometry.find_symmetry import find_turns
+from meshpin.geometry.pins import residuals, solve_pins
 from meshpin.geometry.placements import Placements
 from meshpin.geometry.refit import carry
+from meshpin.pipeline.focal import solving_focal
 from scenes import CAMERA, box_of, bracket, photograph, pixel_error, pose_of
 
 MESH = bracket()
@@ -94,3 +97,44 @@ def test_symmetries_are_found_whatever_the_axes_and_paint_breaks_them():
     assert [len(find_turns(mesh).rotations) for mesh in meshes] == [1, 4, 2, 12]
     cone = find_turns(mesh_of(trimesh.creation.cone(1, 3, 64).apply_transform(tilt)))
     assert abs(cone.free_axis @ tilt[:3, 2]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("method", ["snap", "auto"])
+@pytest.mark.parametrize("offsets", [[(6, 0)], [(0.4, 0), (0, -0.5)], [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1)]])
+def test_pins_hold_even_against_the_edges(method, offsets):
+    points = MESH.vertices[[0, 7, 9, 21, 31]][: len(offsets)]
+    pins = [Pin(tuple(p), tuple(CAMERA.project(POSE.apply(p)) + by)) for p, by in zip(points, offsets, strict=True)]
+    start = Proposal("model", POSE.turned([0.08, -0.06, 0.05], MESH.centre), CAMERA)
+    photo, options = meshpin.Photo(photograph(MESH, [POSE]), CAMERA), meshpin.RefineOptions(method)
+    found = meshpin.Engine("cpu").refine(photo, Model(MESH, views="upright"), start, options, pins)
+    alone = solve_pins(pins, MESH, CAMERA, start).residuals
+    assert (residuals(pins, found.camera_from_model, found.camera) < alone + 0.85).all()
+    assert pixel_error(MESH, found, POSE) < (9 if len(pins) == 1 else 2)
+
+
+def test_an_object_in_the_corner_of_a_distorted_photo_is_found_and_fitted():
+    lens = replace(Camera.centred(480, 360, 400), distortion=(-0.25, 0.05))
+    pose = pose_of(MESH, position=(1.45, 1.0, 3.6))
+    photo, box = meshpin.Photo(photograph(MESH, [pose], lens), lens), box_of(MESH, pose, lens)
+    engine, model = meshpin.Engine("cpu"), Model(MESH, views="upright")
+    found = engine.detect(photo, model, box)[0]
+    assert (found.camera, found.box) == (lens, box)
+    assert pixel_error(MESH, found, pose, lens) < 1
+    again = engine.refine(photo, model, found, meshpin.RefineOptions("snap"))
+    assert (again.camera, again.box) == (lens, box)
+    assert pixel_error(MESH, again, pose, lens) < 1
+
+
+def test_the_instances_of_a_photo_agree_on_its_focal_length():
+    true, guess = Camera.centred(640, 400, 450), Camera.guess(640, 400)
+    poses = [pose_of(MESH, 30 + 100 * n, 30, (x, 0.1, 2.8)) for n, x in enumerate([-1.2, 0, 1.2])]
+    photo, model = meshpin.Photo(photograph(MESH, poses, true), guess), Model(MESH, views="upright")
+    searches = [meshpin.Search("model", box_of(MESH, pose, true)) for pose in poses]
+    *_, last = meshpin.Engine("cpu").detecting(photo, [model], searches, meshpin.DetectOptions(top=1))
+    [camera] = {found.camera for found in last.proposals}
+    assert camera.fx == pytest.approx(450, rel=0.03)
+    assert max(pixel_error(MESH, found, pose, true) for found, pose in zip(last.proposals, poses, strict=True)) < 1
+
+    starts = [(MESH, Proposal("model", carry(pose, true, guess, MESH.centre), guess), ()) for pose in poses]
+    *_, last = solving_focal(photo, starts, CPU)
+    assert last.proposals[0].camera.fx == pytest.approx(450, rel=0.03)

@@ -19,6 +19,7 @@ Pixel = tuple[float, float]
 CLICK_NOISE = 1 / 1000  # of the photo's longer side, and never under a pixel: how well a point can be placed
 EXACT = 0.02  # pixels: the least noise that many pins can prove
 LONGEST_STEP = 0.7
+SLIDE, SIMILAR, RIGID = (3, 4), (2, 3, 4, 5), (0, 1, 2, 3, 4, 5)  # what may change, of what `Placements.moved` takes
 
 
 @dataclass(frozen=True)
@@ -91,11 +92,16 @@ class PinProblem:
         variance = (self.squares(poses).min() + supposed * self.least_noise**2) / (spare + supposed)
         return max(float(np.sqrt(variance)), EXACT)
 
-    def normal_equations(self, poses: Placements, noise: float) -> tuple[np.ndarray, np.ndarray]:
-        """The pins' information (poses, 7, 7) and slope (poses, 7), over what `Placements.moved` takes."""
+    def linearised(self, poses: Placements) -> tuple[np.ndarray, np.ndarray]:
+        """Jacobians (poses, pins x 2, 7), over what `Placements.moved` takes, and errors (poses, pins x 2)."""
         slopes = poses.jacobians(self.camera, np.broadcast_to(self.points, (len(poses), *self.points.shape)))
-        slopes = (slopes * self.weights[..., None, None]).reshape(len(poses), -1, 7) / noise
-        return slopes.mT @ slopes, (self.errors(poses).reshape(len(poses), 1, -1) @ slopes)[:, 0] / noise
+        slopes = slopes * self.weights[..., None, None]
+        return slopes.reshape(len(poses), -1, 7), self.errors(poses).reshape(len(poses), -1)
+
+    def normal_equations(self, poses: Placements, noise: float) -> tuple[np.ndarray, np.ndarray]:
+        """The pins' information (poses, 7, 7) and slope (poses, 7)."""
+        slopes, errors = self.linearised(poses)
+        return slopes.mT @ slopes / noise**2, (errors[:, None] @ slopes)[:, 0] / noise**2
 
     def covariance(self, pose: Placements, free: tuple[int, ...], noise: float) -> np.ndarray:
         """(7, 7) of one pose, as if the pins were no better than clicks."""
@@ -139,6 +145,12 @@ class PinProblem:
         poses = replace(poses, aspects=rolls @ poses.aspects, sizes=np.minimum(poses.sizes * scales, 2 * poses.focals))
         centres = want.mean() - shown(poses).mean(1)
         return replace(poses, pixels=np.column_stack([centres.real, centres.imag]))
+
+    def nearest(self, poses: Placements) -> Placements:
+        """The poses brought onto the pins. Each freedom is used up before the next is given."""
+        for free in (SLIDE, SIMILAR, RIGID)[: int(self.weights.sum())]:
+            poses = self.fit(poses, free, self.least_noise)
+        return poses
 
     def all_round(self, focal: float) -> Placements:
         """Rough poses that show the model from every side."""

@@ -10,7 +10,7 @@ import numpy as np
 from meshpin.geometry.camera import Camera
 from meshpin.geometry.mesh import Mesh
 from meshpin.geometry.model import Proposal, Uncertainty
-from meshpin.geometry.pin_fitting import Pin, PinProblem
+from meshpin.geometry.pin_fitting import RIGID, SIMILAR, SLIDE, Pin, PinProblem
 from meshpin.geometry.placements import Placements
 from meshpin.geometry.pose import Pose, angle_between
 
@@ -23,7 +23,6 @@ DOUBTS: dict[Doubt, str] = {
     "focal": "Focal length and distance cannot be told apart. Add pins nearer and further, or give the focal length.",
 }
 ENOUGH = 4  # pins, to need no pose to start from
-SLIDE, SIMILAR, RIGID = (3, 4), (2, 3, 4, 5), (0, 1, 2, 3, 4, 5)  # what may change, of what `Placements.moved` takes
 AS_GOOD = 4.0  # a difference in chi squared that does not tell two poses apart
 ANOTHER = 15.0  # degrees from which a pose is another one, and an uncertainty too great
 VAGUE_FOCAL = 0.35  # the spread of its logarithm, from which the pins have said little of it

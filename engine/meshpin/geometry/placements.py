@@ -73,6 +73,13 @@ class Placements:
             self.focals * np.exp(steps[:, 6]),
         )
 
+    def steps_to(self, other: "Placements") -> np.ndarray:
+        """The reverse of `moved`, for small turns."""
+        turns = other.aspects @ self.aspects.mT
+        turns = (turns - turns.mT)[:, [2, 0, 1], [1, 2, 0]] / 2
+        shifts = (other.pixels - self.pixels) / self.sizes[:, None]
+        return np.column_stack([turns, shifts, np.log(other.sizes / self.sizes), np.log(other.focals / self.focals)])
+
     def projections(self, camera: Camera) -> np.ndarray:
         """(poses, 3, 4): from points of the model, centred and in diameters, to homogeneous pixels."""
         rotations, positions = self.poses(camera)

@@ -159,7 +159,7 @@ def _fingerprint(job: Job, patches: bool, result: Sequence[Proposal]) -> str:
     """
     with naming(job.photo.path, "cannot be read"):
         photo = content_hash(job.photo.path), job.photo.camera, job.photo.hold_focal
-    models = [(model.id, load_mesh(model.path).digest, model.up, model.views) for model in job.models]
+    models = [(model.id, load_mesh(model.path).digest, model.up, model.views, model.symmetries) for model in job.models]
     searches = job.searches if isinstance(job, DetectJob) else None
     learned = job.teaching.digest() if patches else None
     return hashlib.sha256(json_bytes([VERSION, photo, models, searches, job.options, learned, result])).hexdigest()[:24]

@@ -7,14 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from meshpin.compute import choose_device
+from meshpin.compute import Device, choose_device
 from meshpin.detect.interface import Work, telling
 from meshpin.detect.nzwho import NzWho
 from meshpin.detect.patch_network import PatchNetwork
+from meshpin.errors import MeshpinError
+from meshpin.features.straighten import straight_box, straightened
 from meshpin.features.weights import NoWeights, load_dino
 from meshpin.formats.photo import Photo
-from meshpin.geometry import Box, Camera, Mesh, Model, Pose, Proposal
-from meshpin.geometry.find_symmetry import find_turns
+from meshpin.geometry import Box, Camera, Mesh, Model, Pin, Pose, Proposal
+from meshpin.geometry.find_symmetry import turns_of
 from meshpin.learn.lessons import Lesson, taught
 from meshpin.pipeline.checks import check_box, check_start
 from meshpin.pipeline.events import (
@@ -27,15 +29,17 @@ from meshpin.pipeline.events import (
     RefineOptions,
     Sampled,
     Search,
+    as_events,
 )
+from meshpin.pipeline.focal import agree_on_focal
 from meshpin.pipeline.hunt import CHANGED, Hunt, second_looks
-from meshpin.pipeline.mend import CHAINS_SHOWN, mend
-from meshpin.pipeline.pool import Pool
+from meshpin.pipeline.lens import straight_pins, straight_start, through_lens
+from meshpin.pipeline.mend import mend
+from meshpin.pipeline.pool import Pool, pooling, sampling
 from meshpin.pipeline.standings import standings
 from meshpin.pipeline.teaching import Teaching
 from meshpin.refine.contest import Contest
-from meshpin.refine.mcmc import FOR_ONE_POSE, Sampler
-from meshpin.refine.scorer import relocated
+from meshpin.refine.holding import Holding
 
 Lessons = Callable[[PatchNetwork], Work[Sequence[Lesson]]]  # makes them, or finds them, once they are needed
 
@@ -54,6 +58,10 @@ class Engine:
         self._templates = NzWho(self._device, self._cache)
         self._patches: PatchNetwork | None = None
         self._offline = False
+
+    @property
+    def device(self) -> Device:
+        return self._device
 
     @property
     def device_name(self) -> str:
@@ -78,9 +86,17 @@ class Engine:
         found = _result(self.detecting(photo, models, searches, options or DetectOptions(), lessons=lessons))
         return sorted(found, key=lambda proposal: -proposal.score)
 
-    def refine(self, photo: Photo, model: Model, start: Proposal, options: RefineOptions | None = None) -> Proposal:
-        """The best pose found near `start`."""
-        return _result(self.refining(photo, [model], [replace(start, model=model.id)], options or RefineOptions()))[0]
+    def refine(
+        self,
+        photo: Photo,
+        model: Model,
+        start: Proposal,
+        options: RefineOptions | None = None,
+        pins: Sequence[Pin] = (),
+    ) -> Proposal:
+        """The best pose found near `start` that keeps the `pins`."""
+        starts = [replace(start, model=model.id)]
+        return _result(self.refining(photo, [model], starts, options or RefineOptions(), pins=pins))[0]
 
     def detecting(
         self,
@@ -93,14 +109,29 @@ class Engine:
         lessons: Lessons | None = None,
     ) -> Iterator[Event]:
         """First proposals for every search, then better ones. A calibrated camera's focal length is always held."""
-        by_id = {model.id: model for model in models}
+        boxes = {}
         for box in filter(None, (search.box for search in searches)):
             check_box(box, photo.camera)
+            boxes[box] = straight_box(box, photo.camera)
+        searches = [replace(search, box=search.box and boxes[search.box]) for search in searches]
+        events = self._detecting(straightened(photo), models, searches, options, hold_focal, lessons)
+        yield from through_lens(events, photo.camera, boxes)
+
+    def _detecting(
+        self,
+        photo: Photo,
+        models: Iterable[Model],
+        searches: Sequence[Search],
+        options: DetectOptions,
+        hold_focal: bool,
+        lessons: Lessons | None,
+    ) -> Iterator[Event]:
+        by_id = {model.id: model for model in models}
         if not searches:
             yield Found(())
         elif options.method == "nzwho":
             pools = [Pool(photo, by_id[search.model], search.box, options.top) for search in searches]
-            yield from self._detecting_by_nzwho(pools, options, hold_focal)
+            yield from pooling(pools, self._templates, options, self._device, hold_focal)
         else:
             templates = self._templates if options.method == "auto" else None
             hunts = [
@@ -124,22 +155,45 @@ class Engine:
         *,
         hold_focal: bool = False,
         lessons: Lessons | None = None,
+        pins: Sequence[Pin] = (),
     ) -> Iterator[Event]:
-        """Refine each start in turn, reporting every step."""
+        """Refine each start in turn, reporting every step. Each keeps the `pins`."""
+        if pins and options.method == "mcmc":
+            raise MeshpinError("pins hold in the methods auto and snap, not in mcmc")
+        camera = photo.camera
+        boxes = {start.box: straight_box(start.box, camera) for start in starts if start.box}
+        starts, pins = [straight_start(start, camera) for start in starts], straight_pins(pins, camera)
+        events = self._refining(straightened(photo), models, starts, options, hold_focal, lessons, pins)
+        yield from through_lens(events, camera, boxes)
+
+    def _refining(
+        self,
+        photo: Photo,
+        models: Iterable[Model],
+        starts: Sequence[Proposal],
+        options: RefineOptions,
+        hold_focal: bool,
+        lessons: Lessons | None,
+        pins: Sequence[Pin],
+    ) -> Iterator[Event]:
         by_id, results = {model.id: model for model in models}, []
         for index, start in enumerate(starts):
             fraction, model = index / len(starts), by_id[start.model]
             yield Progress(f"Refining {start.model}", fraction)
+            contest = self._contest(photo, model, hold_focal, options.seed)
             check_start(start, model.mesh)
-            hunt = Hunt(self._contest(photo, model, hold_focal, options.seed), None, 1, self._templates, True)
+            if pins:
+                contest.holding = Holding.of(pins, model.mesh, photo.camera, start, hold_focal=contest.hold_focal)
+                start = contest.holding.start
+            hunt = Hunt(contest, None, 1, self._templates, True)
             if options.method == "auto":
-                yield from _as_events(self._equip(hunt, lessons), fraction)
+                yield from as_events(self._equip(hunt, lessons), fraction)
             steps = (
-                self._sampling(hunt.contest, index, start)
+                sampling(contest, index, start)
                 if options.method == "mcmc"
                 else mend(hunt, index, start, widely=options.method == "auto")
             )
-            for event in _as_events(steps, fraction):
+            for event in as_events(steps, fraction):
                 start = event.best if isinstance(event, Sampled) else start
                 yield event
             results.append(start)
@@ -148,9 +202,9 @@ class Engine:
     def preparing(self, models: Sequence[Model], lessons: Lessons) -> Iterator[Event]:
         """Do ahead of time what searches for these models would otherwise wait for."""
         for index, model in enumerate(models):
-            yield from _as_events(self._prepare(model), index / len(models))
+            yield from as_events(self._prepare(model), index / len(models))
         if self._patches:
-            yield from _as_events(lessons(self._patches), 1)
+            yield from as_events(lessons(self._patches), 1)
 
     def patch_network(self, *, needed: bool = False) -> Generator[Progress | Notice, None, PatchNetwork | None]:
         """If there is none, that is an error where it is `needed`, and else a notice the first time."""
@@ -179,7 +233,7 @@ class Engine:
         return Contest(photo, model, self._device, hold_focal or photo.camera.source == "calibrated", seed)
 
     def _prepare(self, model: Model) -> Iterator[str | Event]:
-        find_turns(model.mesh)
+        turns_of(model.mesh, model.symmetries)
         if patches := (yield from self.patch_network()):
             yield from patches.bank(model)
         yield from self._templates.prepare(model)
@@ -192,8 +246,8 @@ class Engine:
             works.append(
                 (0.2 + 0.7 * index / len(hunts), chain(self._equip(hunt, lessons, needed=needs_patches), hunt.run()))
             )
-        for fraction, work in [*works, (0.9, second_looks(hunts))]:
-            for event in _as_events(work, fraction):
+        for fraction, work in [*works, (0.9, second_looks(hunts)), (0.95, agree_on_focal(hunts))]:
+            for event in as_events(work, fraction):
                 yield Found(tuple(standings(hunts))) if event == Progress(CHANGED, fraction) else event
         yield Found(tuple(standings(hunts)))
 
@@ -205,27 +259,6 @@ class Engine:
             known = (yield from lessons(patches)) if lessons else ()
             own = tuple(each for each in known if each.mesh == model.mesh.digest and each.photo != photo.digest)
             hunt.patches, hunt.bank = patches, taught(bank, own) if own else bank
-
-    def _detecting_by_nzwho(self, pools: list[Pool], options: DetectOptions, hold_focal: bool) -> Iterator[Event]:
-        works = [pool.fill(self._templates) for pool in pools]
-        works += [pool.refine(self._device, options.seed, hold_focal) for pool in pools if options.refine]
-        best: list[list[Proposal]] = [[] for _ in pools]
-        for index, work in enumerate(works):
-            yield from _as_events(work, index / len(works))
-            best[index % len(pools)] = pools[index % len(pools)].best()
-            yield Found(tuple(chain.from_iterable(best)))
-
-    def _sampling(self, contest: Contest, index: int, start: Proposal) -> Iterator[Sampled]:
-        photo, mesh, schedule = contest.photo, contest.model.mesh, FOR_ONE_POSE[self._device.name]
-        candidates = [start, relocated(photo, mesh, start, self._device)]
-        sampler = Sampler(photo, mesh, candidates, self._device, seed=contest.seed, hold_focal=contest.hold_focal)
-        for step in sampler.run(schedule):
-            best = max(sampler.best(), key=lambda proposal: proposal.score)
-            yield Sampled(index, step, sum(part.steps for part in schedule), tuple(sampler.current(CHAINS_SHOWN)), best)
-
-
-def _as_events(work: Iterable[str | Event], fraction: float) -> Iterator[Event]:
-    return (Progress(step, fraction) if isinstance(step, str) else step for step in work)
 
 
 def _result(events: Iterator[Event]) -> list[Proposal]:

@@ -1,5 +1,6 @@
 """What the engine is asked, and what it reports as it works. All of it is plain data that can cross processes."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -81,3 +82,8 @@ class Notice:
 
 
 Event = Progress | Found | Sampled | Notice
+
+
+def as_events(work: Iterable[str | Event], fraction: float) -> Iterator[Event]:
+    """Work that says what it is doing, as progress at that `fraction` of the job."""
+    return (Progress(step, fraction) if isinstance(step, str) else step for step in work)

@@ -67,11 +67,11 @@ class Hunt:
         if shortlist and (match := shortlist[0].place.match):
             bonuses = PATCH_WEIGHT * match.scores(Placements.joined([candidate.placement for candidate in shortlist]))
             shortlist = [replace(c, score=c.score + bonus) for c, bonus in zip(shortlist, bonuses, strict=True)]
-        mesh, camera = self.contest.model.mesh, self.contest.photo.camera
+        model, camera = self.contest.model, self.contest.photo.camera
         return [
             candidate
             for group, count in zip((shortlist, fitted), counts, strict=True)
-            for candidate in distinct(sorted(group, key=lambda c: -c.score), mesh, camera, count, reach=1.5)
+            for candidate in distinct(sorted(group, key=lambda c: -c.score), model, camera, count, reach=1.5)
         ]
 
     def by_patches(self, place: Place) -> list[Candidate]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from meshpin.errors import MeshpinError
-from meshpin.geometry import Proposal
+from meshpin.geometry import Pin, Proposal
 from meshpin.pipeline.events import DetectOptions, Event, RefineOptions, Search
 from meshpin.pipeline.sources import ModelFile, PhotoFile
 from meshpin.pipeline.teaching import Teaching
@@ -39,10 +39,13 @@ class RefineJob:
     starts: tuple[Proposal, ...]
     options: RefineOptions
     teaching: Teaching
+    pins: tuple[Pin, ...] = ()
 
     def run(self, engine: "Engine") -> Iterator[Event]:
         photo, models, held = self.photo.load(), [model.load() for model in self.models], self.photo.hold_focal
-        yield from engine.refining(photo, models, self.starts, self.options, hold_focal=held, lessons=self.teaching)
+        yield from engine.refining(
+            photo, models, self.starts, self.options, hold_focal=held, lessons=self.teaching, pins=self.pins
+        )
 
 
 @dataclass(frozen=True)
@@ -80,10 +83,11 @@ def refine_job(
     instance: str | None = None,
     teaching: Teaching = UNTAUGHT,
 ) -> RefineJob:
-    """`instance` is the id of the instance being refined, if the start is one."""
+    """`instance` is the id of the instance being refined, if the start is one. Its pins hold."""
+    pins = next((each.pins for each in photo.instances if each.id == instance), ())
     models = _model_files(project, (start.model for start in starts))
     teaching = teaching.about(photo.id, (model.id for model in models))
-    return RefineJob(_photo_file(project, photo, instance), models, tuple(starts), options, teaching)
+    return RefineJob(_photo_file(project, photo, instance), models, tuple(starts), options, teaching, pins)
 
 
 def prepare_job(project: Project, model_ids: Iterable[str], teaching: Teaching) -> PrepareJob:
@@ -106,4 +110,7 @@ def _model_files(project: Project, model_ids: Iterable[str]) -> tuple[ModelFile,
     known, wanted = project.models(), dict.fromkeys(model_ids)
     if missing := wanted.keys() - known.keys():
         raise MeshpinError(f"{project.folder}: has no model {', '.join(sorted(missing))}")
-    return tuple(ModelFile(name, project.file(known[name]), known[name].up, known[name].views) for name in wanted)
+    return tuple(
+        ModelFile(m.id, project.file(m), m.up, m.views, m.symmetries if m.symmetries_confirmed else None)
+        for m in (known[name] for name in wanted)
+    )

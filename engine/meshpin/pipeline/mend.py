@@ -31,7 +31,7 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
     outline = origin.outlines(camera, model.mesh)[0].clip(0, camera.size)
     [place] = hunt.matched([Place(Box.around(np.vstack([outline, outline + 8])))])
     first = Candidate(place, origin, start.method)
-    schedule = FOR_A_DETECTION[contest.device.name] if widely else ()
+    schedule = FOR_A_DETECTION[contest.device.name] if widely and not contest.holding else ()  # chains know no pins
     sampled, entrants = sum(part.steps for part in schedule), [first]
     fitting = f"Fitting {model.id}"
 
@@ -40,6 +40,7 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
 
     if widely:
         entrants += yield from _nearby(hunt, first, start)
+    if schedule:
         starts = [replace(proposal(entrant), box=None) for entrant in entrants]
         sampler = Sampler(photo, model.mesh, starts, contest.device, seed=contest.seed, hold_focal=contest.hold_focal)
         for step in sampler.run(schedule):
@@ -66,14 +67,14 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
 
 def _ranked(contest: Contest, unmoved: Candidate) -> tuple[list[Candidate], float]:
     """Best first, with those far from the start marked down; and the log odds that the first is right."""
-    mesh, camera, candidates = contest.model.mesh, contest.photo.camera, contest.candidates
+    model, camera, candidates = contest.model, contest.photo.camera, contest.candidates
     scores = np.array([c.score for c in candidates]) - _surprise(joined(candidates), unmoved.placement) ** 2 / 2
     order = np.argsort(-scores, kind="stable")
     ranked, odds = (
         [candidates[i] for i in order],
         candidates[order[0]].score - np.log1p(np.exp(scores[order[1:]]).sum()),
     )
-    if scores[order[0]] < unmoved.score + MARGIN and len(distinct([unmoved, ranked[0]], mesh, camera)) == 2:
+    if scores[order[0]] < unmoved.score + MARGIN and len(distinct([unmoved, ranked[0]], model, camera)) == 2:
         return [unmoved, *ranked], unmoved.score - float(np.log1p(np.exp(scores[order[0]])))
     return ranked, float(odds)
 

@@ -1,6 +1,8 @@
 """The candidates of one search, from the detector through refinement to the proposals that are kept."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +12,11 @@ from meshpin.detect.suppress import distinct_proposals
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Model, Proposal
 from meshpin.geometry.box import overlap
-from meshpin.refine.mcmc import FOR_A_DETECTION, Sampler
+from meshpin.pipeline.events import DetectOptions, Event, Found, Sampled, as_events
+from meshpin.pipeline.mend import CHAINS_SHOWN
+from meshpin.refine.contest import Contest
+from meshpin.refine.mcmc import FOR_A_DETECTION, FOR_ONE_POSE, Sampler
+from meshpin.refine.scorer import relocated
 
 CANDIDATES = 8  # poses from a box, unless more are asked for
 REGIONS = 8  # places in a whole photo that are looked into, unless more are asked for
@@ -66,3 +72,26 @@ class Pool:
 
     def _box_of(self, proposal: Proposal) -> Box:
         return Box.around(proposal.camera.project(proposal.camera_from_model.apply(self.model.mesh.extremes)))
+
+
+def pooling(
+    pools: list[Pool], detector: Detector, options: DetectOptions, device: Device, hold_focal: bool
+) -> Iterator[Event]:
+    """Fill every pool, then refine each by MCMC."""
+    works = [pool.fill(detector) for pool in pools]
+    works += [pool.refine(device, options.seed, hold_focal) for pool in pools if options.refine]
+    best: list[list[Proposal]] = [[] for _ in pools]
+    for index, work in enumerate(works):
+        yield from as_events(work, index / len(works))
+        best[index % len(pools)] = pools[index % len(pools)].best()
+        yield Found(tuple(chain.from_iterable(best)))
+
+
+def sampling(contest: Contest, index: int, start: Proposal) -> Iterator[Sampled]:
+    """Refine one pose by MCMC alone."""
+    photo, mesh, device = contest.photo, contest.model.mesh, contest.device
+    schedule, candidates = FOR_ONE_POSE[device.name], [start, relocated(photo, mesh, start, device)]
+    sampler = Sampler(photo, mesh, candidates, device, seed=contest.seed, hold_focal=contest.hold_focal)
+    for step in sampler.run(schedule):
+        best = max(sampler.best(), key=lambda proposal: proposal.score)
+        yield Sampled(index, step, sum(part.steps for part in schedule), tuple(sampler.current(CHAINS_SHOWN)), best)

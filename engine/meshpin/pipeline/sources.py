@@ -8,6 +8,7 @@ from meshpin.errors import naming
 from meshpin.formats.mesh import read_mesh
 from meshpin.formats.photo import Photo, read_photo
 from meshpin.geometry import Camera, Mesh, Model, UpAxis, ViewRange
+from meshpin.geometry.symmetry import Symmetries
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,10 @@ class ModelFile:
     path: Path
     up: UpAxis
     views: ViewRange
+    symmetries: Symmetries | None = None
 
     def load(self) -> Model:
-        return Model(load_mesh(self.path), self.up, self.views, self.id)
+        return Model(load_mesh(self.path), self.up, self.views, self.id, self.symmetries)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,6 @@ def _mesh(path: Path, _stamp: tuple[int, int]) -> Mesh:
     return read_mesh(path)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)  # the views of a scene are looked at together
 def _photo(path: Path, _stamp: tuple[int, int], camera: Camera) -> Photo:
     return read_photo(path, camera)

@@ -34,7 +34,7 @@ def _counted(hunt: Hunt) -> list[Candidate]:
     """A pose too near a better one to be listed is no rival of it."""
     contest = hunt.contest
     likely = [candidate for candidate in contest.candidates if hunt.box or candidate.score > COUNTED]
-    return distinct(likely, contest.model.mesh, contest.photo.camera, reach=LISTED_APART)
+    return distinct(likely, contest.model, contest.photo.camera, reach=LISTED_APART)
 
 
 def _proposals(hunt: Hunt, counted: list[Candidate]) -> list[Proposal]:
@@ -49,7 +49,7 @@ def _proposals(hunt: Hunt, counted: list[Candidate]) -> list[Proposal]:
             box=hunt.box,
             confidence=chance(candidate.score) if scored else None,
         )
-        for candidate in distinct(ranked, contest.model.mesh, camera, max(hunt.top, sure), LISTED_APART)
+        for candidate in distinct(ranked, contest.model, camera, max(hunt.top, sure), LISTED_APART)
     ]
 
 

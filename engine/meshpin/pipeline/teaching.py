@@ -106,6 +106,7 @@ def _trained(path: Path, _stamp: tuple[int, int]) -> "list[Lesson]":
 
 
 def _lesson(example: Example, key: str, patches: "PatchNetwork", text: str) -> "Work[Lesson]":
+    from meshpin.features.straighten import straightened
     from meshpin.learn.lessons import take_lesson
     from meshpin.learn.trained_file import read_lessons, write_lessons
 
@@ -119,7 +120,7 @@ def _lesson(example: Example, key: str, patches: "PatchNetwork", text: str) -> "
             raise MeshpinError(f"{example.photo}: has changed since it was annotated")
     mesh = load_mesh(example.mesh)
     check_start(Proposal(example.model_id, example.camera_from_model, example.camera), mesh)
-    photo = read_photo(example.photo, example.camera)
+    photo = straightened(read_photo(example.photo, example.camera))
     lesson = take_lesson(patches.dino, photo, mesh, example.camera_from_model, patches.device)
     with suppress(MeshpinError):
         if path:

@@ -6,14 +6,14 @@ import numpy as np
 
 from meshpin.detect.patch_match import PatchMatch
 from meshpin.detect.suppress import suppress
-from meshpin.geometry import Box, Camera, Mesh, Model, Proposal, Uncertainty
-from meshpin.geometry.find_symmetry import find_turns
+from meshpin.geometry import Box, Camera, Model, Proposal, Uncertainty
+from meshpin.geometry.find_symmetry import turns_of
 from meshpin.geometry.model import with_stage
 from meshpin.geometry.placements import FOCAL_SPREAD, Placements
+from meshpin.refine.snap import widening
 
 SAME_PIXELS = 8 / 640  # of the photo's longer side
 SAME_SHARE = 0.1  # of a diameter
-MISFIT = 0.11  # fitted to errors on real photos and on furniture whose mesh is inexact
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,11 @@ class Candidate:
     supported: float = 0.0  # the share of its edges that the photo bore out then
     covariance: np.ndarray = field(default_factory=lambda: np.eye(7))  # over what `Placements.moved` takes
 
+    @property
+    def widened(self) -> np.ndarray:
+        """The covariance, allowing for a mesh that is unlike its object."""
+        return widening(self.side, self.supported) ** 2 * self.covariance
+
     def through(self, stage: str) -> "Candidate":
         return replace(self, method=with_stage(self.method, stage))
 
@@ -50,9 +55,7 @@ class Candidate:
         return Proposal(model.id, pose, fitted, self.score, None, self.method, uncertainty=uncertainty)
 
     def _uncertainty(self, camera: Camera, hold_focal: bool) -> Uncertainty:
-        """Snap takes the mesh to be exact. The fewer edges bear that out, the more of the error is the mesh's."""
-        widening = 1 + MISFIT * self.side**0.5 * (1 - self.supported) / max(self.supported, 0.1)
-        found = Uncertainty.of(widening**2 * self.covariance)
+        found = Uncertainty.of(self.widened)
         return replace(found, focal=0.0 if hold_focal else min(found.focal, FOCAL_SPREAD[camera.source]))
 
 
@@ -64,9 +67,9 @@ def joined(candidates: list[Candidate]) -> Placements:
     return Placements.joined([candidate.placement for candidate in candidates])
 
 
-def apart(placements: Placements, other: Placements, mesh: Mesh) -> np.ndarray:
+def apart(placements: Placements, other: Placements, model: Model) -> np.ndarray:
     """How far, in pixels, the furthest point of each pose is from `other`'s, at the nearest of its symmetries."""
-    turns = find_turns(mesh)
+    mesh, turns = model.mesh, turns_of(model.mesh, model.symmetries)
     points = (mesh.extremes[:: 1 + len(mesh.extremes) // 24] - mesh.centre) / mesh.diameter
 
     def seen(poses: Placements, points: np.ndarray) -> np.ndarray:
@@ -79,7 +82,7 @@ def apart(placements: Placements, other: Placements, mesh: Mesh) -> np.ndarray:
 
 
 def distinct(
-    candidates: list[Candidate], mesh: Mesh, camera: Camera, count: int | None = None, reach: float = 1.0
+    candidates: list[Candidate], model: Model, camera: Camera, count: int | None = None, reach: float = 1.0
 ) -> list[Candidate]:
     """Up to `count`, without those that are the same pose as an earlier one, or up to `reach` times as far from it."""
     if not candidates:
@@ -88,6 +91,6 @@ def distinct(
     same = reach * np.minimum(SAME_PIXELS * max(camera.size), SAME_SHARE * poses.sizes)
 
     def alike(kept: int) -> np.ndarray:
-        return apart(poses, candidates[kept].placement, mesh) <= same[kept]
+        return apart(poses, candidates[kept].placement, model) <= same[kept]
 
     return [candidates[index] for index in suppress(len(poses), len(poses) if count is None else count, alike)]

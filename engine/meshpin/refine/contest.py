@@ -9,13 +9,13 @@ from meshpin.compute import CPU, Device
 from meshpin.features.network import shipped_network
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Model
-from meshpin.geometry.find_symmetry import find_turns
+from meshpin.geometry.find_symmetry import turns_of
 from meshpin.refine.candidates import Candidate, Place, distinct, joined
 from meshpin.refine.cues import backing, patch_scores, place_cues, pose_cues
+from meshpin.refine.holding import Holding
 from meshpin.refine.renderings import apparent_sizes, silhouette
-from meshpin.refine.snap import Fit, Round, snap
+from meshpin.refine.snap import NARROW, WIDE, Fit, Round, snap
 
-WIDE, NARROW = (3.0, 2.0, 1.5, 1.0), (1.5, 1.0, 0.7, 0.7)
 COARSE = Round(56, WIDE), Round(56, NARROW)
 MEDIUM = Round(112, (2.0, 1.5, 1.0, 0.7)), Round(112, NARROW)
 FINE_SIDES = 224, 448, 896
@@ -40,6 +40,7 @@ class Contest:
     device: Device
     hold_focal: bool
     seed: int = 0
+    holding: Holding | None = None  # pins that every candidate must keep
     candidates: list[Candidate] = field(default_factory=list)  # all that have been scored, best first
 
     def run(self, entrants: list[Candidate]) -> Iterator[bool]:
@@ -76,13 +77,16 @@ class Contest:
         for first in range(0, len(candidates), at_once):
             yield False
             done += self._snap_in_batches(candidates[first : first + at_once], rounds)
+        if self.holding:
+            done = [candidate for candidate in done if self.holding.keeps(candidate.placement)[0]]
+            candidates = candidates if done else []
         everyone = done + [candidate for candidate in self.candidates if candidate not in candidates]
         best: dict[Place, float] = {}
         for candidate in everyone:
             best[candidate.place] = max(best.get(candidate.place, -np.inf), candidate.backing)
         everyone = [replace(c, score=c.judged - BACKING * max(best[c.place] - c.backing - LEEWAY, 0)) for c in everyone]
         everyone.sort(key=lambda candidate: (-candidate.side, -candidate.score))
-        self.candidates = sorted(distinct(everyone, self.model.mesh, self.photo.camera), key=lambda c: -c.score)
+        self.candidates = sorted(distinct(everyone, self.model, self.photo.camera), key=lambda c: -c.score)
 
     def rank(self, candidates: list[Candidate], cues: np.ndarray) -> np.ndarray:
         places = np.array([place_cues(candidate.place, self.model) for candidate in candidates], np.float32)
@@ -101,9 +105,11 @@ class Contest:
         return [candidate for part in parts for candidate in part]
 
     def _snap(self, candidates: list[Candidate], rounds: tuple[Round, ...]) -> list[Candidate]:
-        placements = joined(candidates)
+        placements, mesh, holding = joined(candidates), self.model.mesh, self.holding
+        if holding:
+            placements = placements.where(~holding.keeps(placements), holding.problem.nearest(placements))
         for how in rounds:
-            fit = snap(self.photo, self.model.mesh, placements, how, self.device, hold_focal=self.hold_focal)
+            fit = snap(self.photo, mesh, placements, how, self.device, hold_focal=self.hold_focal, holding=holding)
             placements = fit.placements
         fit = self._up_to_symmetry(fit)
         moved = [
@@ -133,7 +139,7 @@ class Contest:
 
     def _up_to_symmetry(self, fit: Fit) -> Fit:
         """A turn that changes nothing is no uncertainty."""
-        axis = find_turns(self.model.mesh).free_axis
+        axis = turns_of(self.model.mesh, self.model.symmetries).free_axis
         if axis is None:
             return fit
         turns = np.pad(fit.placements.aspects @ axis, ((0, 0), (0, 4)))
