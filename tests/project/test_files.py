@@ -77,7 +77,7 @@ def test_materials_are_read_and_a_missing_texture_is_not_fatal(tmp_path, texture
     if texture_exists:
         Image.new("RGB", (4, 4), (10, 200, 30)).save(tmp_path / "wood.png")
     colours = {tuple(colour) for colour in read_mesh(tmp_path / "a.obj").painted_corners().reshape(-1, 3)}
-    assert colours == {(255, 0, 0), (10, 200, 30) if texture_exists else (153, 153, 153)}
+    assert colours == {(255, 0, 0), (10, 200, 30) if texture_exists else (180, 180, 180)}
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.ply", "a.stl", "a.glb", "a.off"])

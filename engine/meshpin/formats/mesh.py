@@ -1,111 +1,102 @@
 """Reading meshes, and writing them as PLY."""
 
-import logging
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import trimesh
-from PIL import Image
-from trimesh.visual import TextureVisuals
 
+from meshpin.choices import UpAxis
 from meshpin.errors import naming
-from meshpin.geometry.mesh import PLAIN_GREY, Mesh
+from meshpin.formats.meshes import converted, dae, gltf, obj, off, ply, stl
+from meshpin.formats.meshes.companions import COMPANION_SUFFIXES, TEXTURE_SUFFIXES, Companions
+from meshpin.formats.meshes.parts import Contents, joined
+from meshpin.geometry.mesh import Mesh
 
-MESH_SUFFIXES = frozenset({".obj", ".ply", ".stl", ".off", ".glb", ".gltf"})
-MAX_TEXTURE_SIDE = 2048
+__all__ = ["COMPANION_SUFFIXES", "MESH_SUFFIXES", "MeshFile", "ply_bytes", "read_mesh", "read_mesh_file"]
 
-logging.getLogger("trimesh").setLevel(logging.ERROR)  # it prints a traceback for every missing texture
+READERS: dict[str, Callable[[Path, Companions], Contents]] = {
+    ".obj": obj.read,
+    ".ply": ply.read,
+    ".stl": stl.read,
+    ".off": off.read,
+    ".glb": gltf.read,
+    ".gltf": gltf.read,
+    ".dae": dae.read,
+    ".3ds": converted.read_3ds,
+    ".step": converted.read_step,
+    ".stp": converted.read_step,
+}
+MESH_SUFFIXES = frozenset(READERS)
+TEXTURE_NAMES = {
+    ".mtl": rb"(?im)^[ \t]*(?:map_\w+|bump|norm|disp|refl)[ \t]+([^\r\n]+)",
+    ".ply": rb"(?i)comment texturefile ([^\r\n]+)",
+    ".gltf": rb'"uri"\s*:\s*"([^"]{1,400})"',
+    ".dae": rb"<init_from>([^<]+)<",
+    ".3ds": rb"(?s)\x00\xa3.{4}([ -~]{5,200})\x00",
+}
+MAX_BYTES = 6_000_000_000  # text STL at the limit of triangles
+LIKELY_METRES = (0.001, 15)  # glTF and COLLADA say metres by default, whatever a converter has put in them
+
+
+@dataclass(frozen=True)
+class MeshFile:
+    """A mesh, and what its file says of it."""
+
+    mesh: Mesh
+    millimetres: float | None  # in one unit of the file
+    up: UpAxis | None
 
 
 def read_mesh(path: Path | str) -> Mesh:
     """All the triangles of a file, with its parts in place, in the file's own origin, axes and unit."""
-    path = Path(path)
-    with naming(path, "cannot be read as a mesh"):
-        if path.suffix.lower() not in MESH_SUFFIXES:
+    return read_mesh_file(Path(path)).mesh
+
+
+def read_mesh_file(path: Path) -> MeshFile:
+    with naming(path, "cannot be read as a mesh"), np.errstate(all="ignore"):
+        suffix = path.suffix.lower()
+        if suffix not in READERS:
             raise ValueError(f"its name does not end in one of {', '.join(sorted(MESH_SUFFIXES))}")
-        path.stat()
-        scene = trimesh.load_scene(path, process=False)
-        parts = [part for part in scene.dump() if isinstance(part, trimesh.Trimesh) and len(part.faces)]
-        if not parts:
-            raise ValueError("it holds no triangles")
-        mesh = _joined(parts)
-        if not np.isfinite(mesh.vertices).all():
-            raise ValueError("a vertex is not a finite number")
-        if not np.ptp(mesh.vertices, axis=0).any():
-            raise ValueError("all its vertices are one point")
-        return mesh
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise ValueError(f"it is over {MAX_BYTES / 1e9:.0f} GB, which is the limit")
+        if not size:
+            raise ValueError("it is empty")
+        companions = Companions(path)
+        contents = READERS[suffix](path, companions)
+        mesh, millimetres = joined(contents.parts, tuple(companions.missing)), contents.millimetres
+    if millimetres == 1000 and suffix in (".glb", ".gltf", ".dae"):
+        least, most = LIKELY_METRES
+        millimetres = millimetres if least <= mesh.sides.max() <= most else None
+    return MeshFile(mesh, millimetres if millimetres and 0 < millimetres < np.inf else None, contents.up)
 
 
 def textures_named_in(path: Path) -> list[Path]:
-    """The images that an MTL file uses, which are not photos. Any other file names none."""
-    if path.suffix.lower() != ".mtl" or not path.is_file():
+    """The images that a mesh's file or its materials use, which are not photos. Any other file names none."""
+    suffix = path.suffix.lower()
+    if suffix not in TEXTURE_NAMES or not path.is_file():
         return []
-    names = re.findall(r"^\s*map_\w+\s+(.+?)\s*$", path.read_text("utf-8", "replace"), re.MULTILINE)
-    return [path.parent / name.replace("\\", "/") for name in names]
+    try:
+        with path.open("rb") as file:
+            content = file.read(4096 if suffix == ".ply" else -1)
+    except OSError:  # reading it as a mesh will say why
+        return []
+    written = re.findall(TEXTURE_NAMES[suffix], content)
+    names = (obj.MAP_OPTIONS.sub(b"", name).decode(errors="replace") for name in written)
+    companions = Companions(path)
+    return [found for name in names if (found := companions.find(name.replace("%20", " "), TEXTURE_SUFFIXES))]
 
 
 def ply_bytes(mesh: Mesh, scale: float = 1.0) -> bytes:
     """A binary PLY of the mesh times `scale`. Colours and textures are sampled at the vertices."""
-    written = trimesh.Trimesh(mesh.vertices * scale, mesh.faces, process=False)
-    if mesh.colours is not None:
-        colours = np.zeros((len(mesh.vertices), 3), np.uint8)
-        colours[mesh.faces] = mesh.painted_corners()
-        written.visual = trimesh.visual.ColorVisuals(written, vertex_colors=colours)
+    import trimesh
+
+    vertices, faces, visual = mesh.vertices * scale, mesh.faces, None
+    if mesh.colours is not None:  # a vertex is repeated for each material that meets there
+        keys = faces.astype(np.int64) << 24 | mesh.colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
+        _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        vertices, faces = vertices[faces.ravel()[firsts]], inverse.reshape(-1, 3)
+        visual = trimesh.visual.ColorVisuals(vertex_colors=mesh.painted_corners().reshape(-1, 3)[firsts])
+    written = trimesh.Trimesh(vertices, faces, visual=visual, process=False)
     return trimesh.exchange.ply.export_ply(written, vertex_normal=False)
-
-
-def _joined(parts: list[trimesh.Trimesh]) -> Mesh:
-    vertices, faces, colours, uvs, face_textures = [], [], [], [], []
-    textures: list[np.ndarray] = []
-    count = 0
-    for part in parts:
-        if part.faces.min() < 0 or part.faces.max() >= len(part.vertices):
-            raise ValueError("a face names a vertex that does not exist")
-        used, part_faces = np.unique(part.faces, return_inverse=True)
-        vertices.append(part.vertices[used])
-        faces.append(part_faces.reshape(-1, 3) + count)
-        count += len(used)
-        colour, texture = _appearance(part)
-        colours.append(np.broadcast_to(colour, (len(part.faces), 3, 3)))
-        uvs.append(np.zeros((len(part.faces), 3, 2), np.float32) if texture is None else _uv(part))
-        face_textures.append(np.full(len(part.faces), -1 if texture is None else len(textures)))
-        textures += [] if texture is None else [texture]
-    corner_colours = np.concatenate(colours).astype(np.uint8)
-    return Mesh(
-        np.concatenate(vertices).astype(float),
-        np.concatenate(faces).astype(np.int32),
-        None if (corner_colours == PLAIN_GREY).all() else corner_colours,
-        np.concatenate(uvs) if textures else None,
-        np.concatenate(face_textures).astype(np.int32) if textures else None,
-        tuple(textures),
-    )
-
-
-def _uv(part: trimesh.Trimesh) -> np.ndarray:
-    assert isinstance(part.visual, TextureVisuals)
-    return np.nan_to_num(np.asarray(part.visual.uv, np.float32)[part.faces][..., :2])
-
-
-def _appearance(part: trimesh.Trimesh) -> tuple[np.ndarray, np.ndarray | None]:
-    """Colours that broadcast to (faces, 3, RGB), and the texture if there is one."""
-    visual, grey = part.visual, np.full(3, PLAIN_GREY)
-    if isinstance(visual, trimesh.visual.ColorVisuals) and visual.kind == "vertex":
-        return visual.vertex_colors[part.faces, :3], None
-    if isinstance(visual, trimesh.visual.ColorVisuals) and visual.kind == "face":
-        return visual.face_colors[:, None, :3], None
-    if not isinstance(visual, TextureVisuals):
-        return grey, None
-    material = visual.material
-    if isinstance(material, trimesh.visual.material.PBRMaterial):
-        image = material.baseColorTexture
-        colour = tint = np.full(3, 255) if material.baseColorFactor is None else material.baseColorFactor[:3]
-    else:
-        image, colour, tint = material.image, material.diffuse[:3], np.full(3, 255)
-        if image is not None and image.size == (2, 2):  # trimesh's stand-in where a file names no material
-            return grey, None
-    if image is None or visual.uv is None or len(visual.uv) != len(part.vertices):
-        return colour, None
-    image = image.convert("RGB")
-    image.thumbnail((MAX_TEXTURE_SIDE, MAX_TEXTURE_SIDE), Image.Resampling.BOX)
-    return tint, np.asarray(image)

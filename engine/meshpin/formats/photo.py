@@ -5,19 +5,42 @@ import io
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
+import pi_heif
 from PIL import ExifTags, Image, ImageOps
 
 from meshpin.errors import MeshpinError, naming
 from meshpin.geometry import Camera
 
-PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"})
+PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"})
+PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")  # whatever a file is called, no other reader sees it
+TEXTURE_FORMATS = (*PHOTO_FORMATS, "GIF", "DDS", "TGA")
+MAX_PIXELS = 200_000_000
+MAX_TEXTURE_SIDE = 2048
 FULL_FRAME_DIAGONAL = math.hypot(36, 24)  # mm
+LIKELY_FOCALS = (0.2, 100)  # times the longer side
+SENSOR_UNITS = {2: 25.4, 3: 10, 4: 1}  # EXIF's codes, in mm
+UPRIGHTING = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+STRIP = 1 << 18  # pixels
+
+pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", module=r"PIL\.")  # of damaged metadata, and of sizes that are refused here
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +72,19 @@ def read_photo(path: Path | str, camera: Camera | None = None) -> Photo:
                 f"{path}: the photo is {found.width} x {found.height}, "
                 f"but its camera is for {camera.width} x {camera.height}"
             )
-        return Photo(np.array(_upright_rgb(image)), camera or found)
+        return Photo(_pixels(_upright_rgb(image)), camera or found)
 
 
 def read_camera(path: Path) -> Camera:
     """The size and focal length of a photo, from its header."""
     with _opened(path) as image:
         return _camera(image)
+
+
+def read_orientation(path: Path) -> int:
+    """EXIF's code, from 1 to 8, for how the stored pixels are turned to be shown."""
+    with _opened(path) as image:
+        return _orientation(image)
 
 
 def read_thumbnail(path: Path, side: int) -> np.ndarray:
@@ -68,42 +97,104 @@ def read_thumbnail(path: Path, side: int) -> np.ndarray:
 def plain_copy(path: Path) -> tuple[bytes, str]:
     """A file's content and suffix that show this photo the same whether or not their reader honours EXIF."""
     with _opened(path) as image:
-        if image.format in ("JPEG", "PNG") and image.mode == "RGB" and _orientation(image) == 1:
-            return path.read_bytes(), ".jpg" if image.format == "JPEG" else ".png"
+        if image.format in ("JPEG", "MPO", "PNG") and image.mode == "RGB" and _orientation(image) == 1:
+            return path.read_bytes(), ".png" if image.format == "PNG" else ".jpg"
         buffer = io.BytesIO()
         _upright_rgb(image).save(buffer, "PNG", compress_level=1)
         return buffer.getvalue(), ".png"
 
 
+def read_texture(source: Path | BinaryIO) -> np.ndarray:
+    """A mesh's image as RGB, shrunk if it is large. It is never turned, and its transparency is dropped."""
+    with _opened(source, TEXTURE_FORMATS) as image:
+        image.draft("RGB", (MAX_TEXTURE_SIDE, MAX_TEXTURE_SIDE))
+        shown = _eight_bit(image).convert("RGB")
+        shown.thumbnail((MAX_TEXTURE_SIDE, MAX_TEXTURE_SIDE), Image.Resampling.BOX)
+        return np.asarray(shown)
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"it is {width} x {height}, and the limit is {MAX_PIXELS // 10**6} megapixels")
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    with naming(path, "cannot be read as a photo"), warnings.catch_warnings(action="ignore"):
+def _opened(source: Path | BinaryIO, formats: tuple[str, ...] = PHOTO_FORMATS) -> Iterator[Image.Image]:
+    with naming(source if isinstance(source, Path) else Path("image"), "cannot be read as a photo"):
         try:
-            image = Image.open(path)
+            image = Image.open(source, formats=formats)
         except Image.UnidentifiedImageError:
-            raise ValueError("it is not a JPEG, PNG, TIFF, WebP or BMP image") from None
+            raise ValueError("it is not a JPEG, HEIC, PNG, TIFF, WebP or BMP image") from None
+        except Image.DecompressionBombError:
+            raise ValueError(f"it is far larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
         with image:
+            check_pixels(*image.size)
             yield image
 
 
+def _tags(image: Image.Image) -> dict[int, Any]:
+    """EXIF's tags of the picture and of the exposure. A damaged block has none."""
+    tags: dict[int, Any] = {}
+    if image.format == "PNG" and "exif" not in image.info:  # they may follow the pixels, whose damage must be told
+        image.load()
+    with suppress(Exception):
+        tags |= image.getexif()
+        tags = image.getexif().get_ifd(ExifTags.IFD.Exif) | tags
+    return tags
+
+
 def _orientation(image: Image.Image) -> int:
-    return image.getexif().get(ExifTags.Base.Orientation, 1)
+    tag = _tags(image).get(ExifTags.Base.Orientation)
+    return tag if isinstance(tag, int) and tag in UPRIGHTING else 1
 
 
 def _camera(image: Image.Image) -> Camera:
     width, height = image.size
-    if _orientation(image) in (5, 6, 7, 8) and image.format != "TIFF":  # Pillow reports a TIFF's size as shown
+    if _orientation(image) >= 5 and image.format != "TIFF":  # Pillow reports a TIFF's size as shown
         width, height = height, width
-    equivalent = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
-    if isinstance(equivalent, int) and equivalent > 0:
-        return Camera.centred(width, height, equivalent * math.hypot(width, height) / FULL_FRAME_DIAGONAL, "exif")
-    return Camera.guess(width, height)
+    least, most = (share * max(width, height) for share in LIKELY_FOCALS)
+    focal = next((focal for focal in _focals(_tags(image), width, height) if least < focal < most), None)
+    return Camera.guess(width, height) if focal is None else Camera.centred(width, height, focal, "exif")
+
+
+def _focals(tags: dict[int, Any], width: int, height: int) -> Iterator[float]:
+    """In pixels: from the 35 mm equivalent, then from the lens and the sensor's pitch, allowing for a resize."""
+    tag = ExifTags.Base
+
+    def number(name: int) -> float:
+        return float(tags[name]) if isinstance(tags.get(name), Real) else 0
+
+    yield number(tag.FocalLengthIn35mmFilm) * math.hypot(width, height) / FULL_FRAME_DIAGONAL
+    if taken := max(number(tag.ExifImageWidth), number(tag.ExifImageHeight)):
+        unit = SENSOR_UNITS.get(tags.get(tag.FocalPlaneResolutionUnit, 2), math.inf)
+        yield number(tag.FocalLength) * number(tag.FocalPlaneXResolution) / unit * max(width, height) / taken
 
 
 def _upright_rgb(image: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
-        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    image.load()  # which turns a TIFF, and takes its tag away
+    turn = UPRIGHTING.get(_orientation(image))
+    image = _eight_bit(image)
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+        seen_through = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(seen_through, mask=seen_through)
+    image = image if turn is None else image.transpose(turn)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Deep grey, which `convert` would clip. Industrial cameras fill only the low 10 or 12 of 16 bits."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    top = float(values.max())
+    white = 1 if image.mode == "F" and top <= 1 else next((2**n for n in (8, 10, 12, 16) if top < 2**n), top)
+    return Image.fromarray((values * (256 / white)).clip(0, 255).astype(np.uint8))
+
+
+def _pixels(image: Image.Image) -> np.ndarray:
+    """Copied a strip at a time. `np.array` would hold two more copies of the whole on the way."""
+    pixels, rows = np.empty((image.height, image.width, 3), np.uint8), 1 + STRIP // image.width
+    for top in range(0, image.height, rows):
+        pixels[top : top + rows] = image.crop((0, top, image.width, min(top + rows, image.height)))
+    return pixels

@@ -24,6 +24,7 @@ class Mesh:
     uv: np.ndarray | None = None  # (faces, 3 corners, 2) float32, v upwards; wraps outside 0 to 1
     face_textures: np.ndarray | None = None  # (faces,) int32: an index into `textures`, or -1
     textures: tuple[np.ndarray, ...] = ()  # each (height, width, RGB) uint8
+    missing: tuple[str, ...] = ()  # the textures and materials that the file names, but that could not be read
 
     @cached_property
     def corner_colours(self) -> np.ndarray:
@@ -44,9 +45,19 @@ class Mesh:
         return painted
 
     @cached_property
+    def bounds(self) -> np.ndarray:
+        """The least and the greatest corner of the bounding box."""
+        return np.array([(column.min(), column.max()) for column in self.vertices.T]).T
+
+    @cached_property
     def centre(self) -> np.ndarray:
         """The middle of the bounding box."""
-        return (self.vertices.min(0) + self.vertices.max(0)) / 2
+        return (self.bounds[0] + self.bounds[1]) / 2
+
+    @property
+    def sides(self) -> np.ndarray:
+        """Of the bounding box."""
+        return self.bounds[1] - self.bounds[0]
 
     @cached_property
     def extremes(self) -> np.ndarray:
