@@ -10,7 +10,7 @@ Unit = Literal["mm", "cm", "m", "in", "ft", "unknown"]
 Split = Literal["train", "val", "test"]
 Scene = Literal["rooms", "bins"]
 DeviceName = Literal["auto", "cpu", "cuda"]
-DetectMethod = Literal["auto", "nzwho", "patches"]
+DetectMethod = Literal["auto", "nzwho", "patches", "fpm"]
 RefineMethod = Literal["auto", "mcmc", "snap"]
 
 
