@@ -24,6 +24,7 @@ class Model:
     views: ViewRange = "any"
     id: str = "model"
     symmetries: Symmetries | None = None  # None has the engine find them in the mesh
+    category: str = ""  # models that share one are exemplars of one kind of object, such as "car"
 
     def __post_init__(self) -> None:
         check_choice("the up axis", self.up, UpAxis)
@@ -62,6 +63,8 @@ class Proposal:
     version: str = VERSION
     confidence: float | None = None  # the chance that it is right; None where the method gives none
     uncertainty: Uncertainty | None = None
+    box_score: float | None = None  # what the outside detector that gave `box` scored it
+    viewpoint_unknown: bool = False  # the box stands, but this pose in it is too doubtful to give a viewpoint
 
 
 def with_stage(method: str, stage: str) -> str:

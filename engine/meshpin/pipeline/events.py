@@ -19,6 +19,8 @@ class Search:
 
     model: str
     box: Box | None = None
+    outside: bool = False  # the box is another detector's, so it may be loose or hold only part of the object
+    score: float | None = None  # that detector's
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class DetectOptions:
     top: int = 5  # proposals kept for each search
     refine: bool = True
     seed: int = 0
+    unknown_below: float | None = None  # the score under which an outside box has no viewpoint; None: the method's own
 
     def __post_init__(self) -> None:
         check_choice("the method", self.method, DetectMethod)
