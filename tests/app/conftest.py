@@ -17,6 +17,7 @@ from meshpin.project import Project, StoredProposals
 from meshpin.project.adding import add_models, add_photos
 from meshpin_app.jobs.engine_process import EngineProcess
 from meshpin_app.jobs.worker import START_UP, Ready
+from meshpin_app.model.preferences import Preferences
 from meshpin_app.shell.window import MainWindow
 
 
@@ -26,6 +27,7 @@ def own_user_folders(tmp_path, monkeypatch):
     monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
     for kind in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):  # where Qt's file dialogs keep history
         QSettings.setPath(kind, QSettings.Scope.UserScope, str(tmp_path / "config"))
+    Preferences().search_ahead = False  # so that the engine is asked only for what a test does
 
 
 @pytest.fixture(autouse=True)

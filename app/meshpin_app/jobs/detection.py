@@ -90,7 +90,7 @@ class Detection(QObject):
         if not (photo and models and self._selection.ready):
             return False
         self._engine.stop()
-        document.saver.flush()  # the job reads the models' settings from disk
+        document.save_settings()
         searches = [Search(model, box) for model in models]
         try:
             job = detect_job(document.project, photo, searches, DetectOptions(), document.teaching())

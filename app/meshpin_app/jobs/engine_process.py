@@ -8,8 +8,8 @@ from typing import Protocol
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from meshpin.pipeline.events import DeviceName, Event, Notice, Progress, Sampled
-from meshpin.pipeline.jobs import PrepareJob
+from meshpin.geometry import Proposal
+from meshpin.pipeline.events import DeviceName, Event, Found, Notice, Progress, Sampled
 from meshpin_app.jobs.worker import START_UP, Ended, Job, Ready, serve
 
 POLL_MS = 33  # events are taken in batches at this pace, which is what keeps drawing to one frame for many samples
@@ -25,11 +25,12 @@ class Listener(Protocol):
 class EngineProcess(QObject):
     """Runs one job at a time. A new job pre-empts the running one, whose late events are dropped.
 
-    A chore is a job that nobody waits for. It has no listener, and `stop` leaves it running.
+    A chore is a job that nobody waits for. It has no listener, and `stop` leaves it running. A job pre-empts it too.
     """
 
     changed = Signal()
     freed = Signal()  # it has warmed up, or a job has ended
+    chore_ended = Signal(object, object)  # the job, and its proposals; None if it failed. Not if it was pre-empted
     problem = Signal(str)
     notice = Signal(str)
 
@@ -38,9 +39,9 @@ class EngineProcess(QObject):
         self.device = ""  # "cpu" or "cuda", once the engine has warmed up
         self.progress: Progress | None = None  # of the running job
         self.listener: Listener | None = None
-        self.chore: PrepareJob | None = None  # the running one
+        self.chore: Job | None = None  # the running one
         self.chore_text = ""  # what it is doing
-        self.last_chore: PrepareJob | None = None  # the last to end, well or badly, without being pre-empted
+        self._chore_found: tuple[Proposal, ...] = ()
         self.process: BaseProcess | None = None
         self._arguments = device, cache
         self._number = START_UP
@@ -60,10 +61,10 @@ class EngineProcess(QObject):
         self._send(job)
         self.changed.emit()
 
-    def start_chore(self, job: PrepareJob) -> None:
-        """Only while the engine `is_free`."""
+    def start_chore(self, job: Job | None) -> None:
+        """Only while the engine `is_free`. None stops the chore."""
         self._send(job)
-        self.chore, self.last_chore = job, None
+        self.chore, self._chore_found = job, ()
         self.changed.emit()
 
     def stop(self) -> None:
@@ -90,7 +91,7 @@ class EngineProcess(QObject):
             self.process.join()
             self._pipe.close()
         self.process, self.device = None, ""
-        self._end_chore()  # it may be what killed the engine, so it is not tried again
+        self._end_chore(None)  # it may be what killed the engine, so it is not tried again
 
     def _send(self, job: Job | None) -> None:
         self._number += 1
@@ -146,15 +147,20 @@ class EngineProcess(QObject):
         for reply in replies:
             if isinstance(reply, Progress):
                 self.chore_text = reply.text
+            elif isinstance(reply, Found):
+                self._chore_found = reply.proposals
             elif isinstance(reply, Ended):
-                self._end_chore()
+                self._end_chore(None if reply.error else self._chore_found)
                 if reply.error:
                     self.problem.emit(reply.error)
         if replies:
             self.changed.emit()
 
-    def _end_chore(self) -> None:
-        self.last_chore, self.chore, self.chore_text = self.chore or self.last_chore, None, ""
+    def _end_chore(self, found: tuple[Proposal, ...] | None) -> None:
+        job, self.chore, self.chore_text = self.chore, None, ""
+        if job:
+            self.chore_ended.emit(job, found)
+            self.freed.emit()
 
     def _recover(self, error: str) -> None:
         """Restart at once only an engine that once worked, so that one that cannot start is not tried for ever."""

@@ -47,7 +47,7 @@ class Refinement(QObject):
         photo, instance = self._selection.photo, self._selection.instance
         if not (photo and instance and self._selection.ready):
             return
-        self._document.saver.flush()  # the job reads the model's settings from disk
+        self._document.save_settings()
         start = Proposal(instance.model, instance.camera_from_model, instance.camera)
         options = RefineOptions(seed=self._runs)  # so that refining again tries other moves
         try:

@@ -1,14 +1,14 @@
 """The list that photos, models, instances and recent projects are all shown in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from meshpin_app.look import theme
-from meshpin_app.look.widgets import plain_tip
+from meshpin_app.look.widgets import draw_tag, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -20,12 +20,14 @@ class Row:
     picture: QPixmap | None = None
     badge: tuple[str, str] | None = None  # an icon's name and colour, before the detail
     tip: str = ""
+    tag: str = ""  # a short word on the picture's corner
 
 
 class RowList(QListView):
     """Rows named by keys. Only those in sight are described, so their pictures load lazily."""
 
     picked = Signal(str)
+    added = Signal(str, bool)  # clicked with Ctrl, or with Shift (True), in a list that `takes_many`
 
     def __init__(self, describe: Callable[[str], Row], picture: QSize, *, two_lines: bool = True) -> None:
         super().__init__(uniformItemSizes=True)
@@ -33,6 +35,8 @@ class RowList(QListView):
         self.describe = describe
         self.keys: list[str] = []
         self.current: str | None = None
+        self.takes_many = False
+        self.marked: Collection[str] = ()
         self._model = _Keys(self)
         self.setModel(self._model)
         self.row_height = picture.height() + 10
@@ -44,31 +48,41 @@ class RowList(QListView):
 
     def show_rows(self, keys: Sequence[str], current: str | None) -> None:
         if list(keys) != self.keys:
-            self._model.beginResetModel()
             self.keys = list(keys)
-            self._model.endResetModel()
+            self._model.setStringList([""] * len(keys))
         if current != self.current and current in self.keys:
             self.scrollTo(self._model.index(self.keys.index(current)))
         self.current = current
         self.viewport().update()
+
+    def key_at(self, point: QPoint) -> str | None:
+        index = self.indexAt(point)
+        return self.keys[index.row()] if index.isValid() else None
+
+    def keys_in_sight(self, margin: int = 0) -> list[str]:
+        first = self.verticalScrollBar().value() // self.row_height
+        return self.keys[max(first - margin, 0) : first + self.height() // self.row_height + 2 + margin]
 
     def fit_height(self, least: int, most: int) -> None:
         """Be as tall as the rows, within these numbers of them."""
         self.setFixedHeight(self.row_height * max(least, min(len(self.keys), most)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        index = self.indexAt(event.position().toPoint())
-        if index.isValid() and event.button() == Qt.MouseButton.LeftButton:
-            self.picked.emit(self.keys[index.row()])
+        key, held = self.key_at(event.position().toPoint()), event.modifiers()
+        if key is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if self.takes_many and held & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier):
+            self.added.emit(key, bool(held & Qt.KeyboardModifier.ShiftModifier))
+        else:
+            self.picked.emit(key)
 
 
-class _Keys(QAbstractListModel):
+class _Keys(QStringListModel):
+    """Qt counts the rows, since a list asks for that once for each row."""
+
     def __init__(self, rows: RowList) -> None:
         super().__init__(rows)
         self._rows = rows
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self._rows.keys)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
@@ -89,15 +103,20 @@ class _Painter(QStyledItemDelegate):
         key, colours, metrics = self._rows.keys[index.row()], theme.current(), option.fontMetrics
         row, rect = self._rows.describe(key), option.rect
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if key == self._rows.current or option.state & QStyle.StateFlag.State_MouseOver:
+        chosen = key in self._rows.marked if self._rows.marked else key == self._rows.current
+        if chosen or option.state & QStyle.StateFlag.State_MouseOver:
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.chosen if key == self._rows.current else colours.field))
+            painter.setBrush(QColor(colours.chosen if chosen else colours.field))
             painter.drawRoundedRect(rect.adjusted(0, 1, 0, -1), 6, 6)
         frame = QRect(rect.left() + 6, rect.top() + 5, self._picture.width(), self._picture.height())
         if row.picture:
             fitted = QRect(frame.topLeft(), row.picture.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
             fitted.moveCenter(frame.center())
             painter.drawPixmap(fitted, row.picture)
+        elif self._rows.takes_many:
+            painter.fillRect(frame, QColor(colours.line))
+        if row.tag:
+            draw_tag(painter, row.tag, frame)
         title = rect.adjusted(frame.width() + 14, 0, -8, 0)
         detail, badge = QRect(title), 18 if row.badge else 0
         if self._two_lines:

@@ -44,10 +44,14 @@ QToolBar::separator { width: 1px; background: $line; margin: 5px 6px; }
 QToolButton { border: none; border-radius: 6px; padding: 5px 8px; }
 QToolButton:hover { background: $line; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }
+QToolButton#small { padding: 3px; border-radius: 4px; }
+QToolButton#small::menu-indicator { image: none; }
+QToolButton#chip { border: 1px solid $line; border-radius: 10px; padding: 2px 3px; color: $muted; font-size: 11px; }
+QToolButton#chip:checked { border-color: $accent; color: $text; }
 QPushButton { background: $field; border: 1px solid $line; border-radius: 6px; padding: 6px 14px; }
 QPushButton:hover, QPushButton:default { border-color: $accent; }
 QPushButton#primary, QToolButton#primary { background: $accent; border: none; color: white; }
-QToolButton#primary:disabled { background: $field; color: $muted; }
+QPushButton:disabled, QPushButton#primary:disabled, QToolButton#primary:disabled { background: $field; color: $muted; }
 QLineEdit, QComboBox { background: $field; border: 1px solid $line; border-radius: 4px; padding: 3px 4px; }
 QLineEdit:focus, QComboBox:hover { border-color: $accent; }
 QComboBox { padding-left: 6px; combobox-popup: 0; }
@@ -55,6 +59,8 @@ QComboBox::drop-down { border: none; }
 QComboBox QAbstractItemView { background: $field; selection-background-color: $chosen; selection-color: $text; }
 QCheckBox::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; }
 QCheckBox::indicator:checked { background: $accent; border-color: $accent; }
+QListView#cells { background: $canvas; border: none; outline: none; padding: 8px; }
+QListWidget, QPlainTextEdit { background: $field; border: 1px solid $line; border-radius: 4px; }
 QScrollArea, QListView#rows { background: $panel; border: none; outline: none; }
 QScrollBar { background: transparent; }
 QScrollBar:vertical { width: 10px; }
@@ -70,6 +76,7 @@ QToolTip { background: $field; color: $text; border: 1px solid $line; padding: 4
 #notice { background: $field; border-left: 3px solid $danger; border-top: 1px solid $line; }
 #notice[calm="true"] { border-left-color: $accent; }
 #dropzone { border: 2px dashed $line; border-radius: 12px; }
+#key { background: $field; border: 1px solid $line; border-radius: 4px; padding: 0 5px; }
 #heading { color: $muted; font-size: 11px; font-weight: bold; }
 #title { font-size: 26px; font-weight: bold; }
 #lead { font-size: 16px; }

@@ -4,11 +4,11 @@ import html
 from collections.abc import Mapping
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QLineEdit, QSizePolicy, QToolButton, QWidget
 
-from meshpin_app.look.theme import current, icon
+from meshpin_app.look.theme import current, icon, set_icon
 
 
 class Label(QLabel):
@@ -77,8 +77,19 @@ class Choice(QComboBox):
         super().__init__()
         self.setToolTip(tip)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for value, label in labels.items():
-            self.addItem(label, value)
+        self.show_labels(labels)
+
+    def show_labels(self, labels: Mapping[str, str]) -> None:
+        """The value stays, if it is still among them."""
+        if list(labels) != [self.itemData(index) for index in range(self.count())]:
+            value = self.currentData()
+            self.clear()
+            for each, label in labels.items():
+                self.addItem(label, each)
+            self.setCurrentIndex(max(self.findData(value), 0))
+        for index, label in enumerate(labels.values()):
+            if label != self.itemText(index):
+                self.setItemText(index, label)
 
     def show_value(self, value: str) -> None:
         if value != self.currentData():  # setting it again would move the highlight in an open list
@@ -98,17 +109,45 @@ class Bar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fraction = 0.0
+        self.fraction = self.aside = 0.0
         self.setFixedHeight(4)
 
-    def show_value(self, fraction: float) -> None:
-        self.fraction = fraction
+    def show_value(self, fraction: float, aside: float = 0) -> None:
+        """`aside` is a further share, which is neither done nor to do."""
+        self.fraction, self.aside = fraction, aside
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(current().line))
-            painter.fillRect(0, 0, round(self.width() * self.fraction), self.height(), QColor(current().accent))
+            for share, colour in ((self.fraction + self.aside, current().muted), (self.fraction, current().accent)):
+                painter.fillRect(0, 0, round(self.width() * share), self.height(), QColor(colour))
+
+
+def small_button(icon_name: str, tip: str, *, text: str = "", checkable: bool = False) -> QToolButton:
+    """A quiet button that leaves the keys to the photo."""
+    button = QToolButton()
+    button.setObjectName("small" if icon_name else "chip")
+    button.setText(text or tip)
+    button.setToolTip(tip)
+    button.setCheckable(checkable)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    if icon_name:
+        set_icon(button, icon_name)
+    return button
+
+
+def draw_tag(painter: QPainter, text: str, picture: QRect) -> None:
+    """Small white text in the lower left corner of a picture."""
+    painter.save()
+    font = painter.font()
+    font.setPixelSize(10)
+    painter.setFont(font)
+    area = QRect(picture.left(), picture.bottom() - 13, painter.fontMetrics().horizontalAdvance(text) + 8, 14)
+    painter.fillRect(area, QColor(20, 21, 23, 200))
+    painter.setPen(QColor("white"))
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+    painter.restore()
 
 
 def row(*items: QWidget | QLayout | None, margins: tuple[int, int] = (0, 0), spacing: int = 8) -> QBoxLayout:

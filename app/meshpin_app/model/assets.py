@@ -12,15 +12,15 @@ from PySide6.QtCore import QObject, Signal
 
 from meshpin.errors import MeshpinError
 from meshpin.formats.photo import read_photo, read_thumbnail
-from meshpin.geometry import Camera, Mesh, Pose
+from meshpin.geometry import Camera, Mesh
 from meshpin.pipeline.sources import load_mesh
 from meshpin.project import ModelRecord, PhotoRecord
-from meshpin.render.edges import visible_edges
+from meshpin.render.picking import prepare_drawing
 from meshpin.render.pictures import portrait
 from meshpin_app.model.background import Background
 from meshpin_app.model.document import Document
 
-THUMBNAIL_SIDE = 160
+THUMBNAIL_SIDE = 128
 SMALLEST_LEVEL = 512
 
 Pyramid = list[np.ndarray]  # a photo's pixels, then copies of half the size, and so on
@@ -48,6 +48,9 @@ class _Shelf(QObject):
             self._reads.pop(path).cancel()
             self._values.pop(path, None)
 
+    def cancel_all_but(self, paths: set[Path]) -> None:
+        self.keep_only({path for path in self._reads if path in paths or path in self._values or path in self._errors})
+
     def forget_failures(self) -> None:
         self.keep_only(self._reads.keys() - self._errors.keys())
 
@@ -67,15 +70,22 @@ class Assets:
     """Each getter gives None until its shelf says `arrived`, and for good if the file has an `error`."""
 
     def __init__(self, document: Document) -> None:
-        self._document, self._file = document, document.project.file
+        self._document = document
+        self._paths: dict[str, Path] = {}
         self._errors: dict[Path, str] = {}
         self.photos, self.thumbnails, self.meshes = self._shelves = [_Shelf(document, self._errors) for _ in range(3)]
+
+    def _file(self, record: PhotoRecord | ModelRecord) -> Path:
+        """Remembered, as it is asked for many times in each frame."""
+        if record.path not in self._paths:
+            self._paths[record.path] = self._document.project.file(record)
+        return self._paths[record.path]
 
     def error(self, record: PhotoRecord | ModelRecord) -> str:
         return self._errors.get(self._file(record), "")
 
     def pyramid(self, photo: PhotoRecord) -> Pyramid | None:
-        return self.photos.get(self._file(photo), partial(_read_pyramid, camera=self._document.camera(photo)))
+        return self.photos.get(self._file(photo), partial(read_pyramid, camera=self._document.camera(photo)))
 
     def thumbnail(self, photo: PhotoRecord) -> np.ndarray | None:
         return self.thumbnails.get(self._file(photo), partial(read_thumbnail, side=THUMBNAIL_SIDE))
@@ -94,6 +104,11 @@ class Assets:
         for photo in photos:
             self.pyramid(photo)
 
+    def hold_thumbnails(self, wanted: Sequence[PhotoRecord], held: Sequence[PhotoRecord]) -> None:
+        """Read no more than those `wanted`, which a quick scroll would keep waiting, and keep no more than `held`."""
+        self.thumbnails.cancel_all_but({self._file(photo) for photo in wanted})
+        self.thumbnails.keep_only({self._file(photo) for photo in held})
+
     def retry(self) -> None:
         """Give unreadable files another chance."""
         for shelf in self._shelves:
@@ -105,7 +120,7 @@ class Assets:
             shelf.background.close()
 
 
-def _read_pyramid(path: Path, camera: Camera) -> Pyramid:
+def read_pyramid(path: Path, camera: Camera) -> Pyramid:
     levels = [read_photo(path, camera).pixels]
     while max(levels[-1].shape) > SMALLEST_LEVEL:
         height, width = levels[-1].shape[:2]
@@ -117,5 +132,5 @@ def _read_drawable(path: Path) -> Mesh:
     """Read a mesh and draw it once, which compiles the kernels and fills the caches that later drawings use."""
     mesh = load_mesh(path)
     portrait(mesh, "+z", (8, 8))
-    visible_edges(mesh, Pose.placing(mesh.centre, np.array([0, 0, 3 * mesh.diameter]), np.eye(3)), Camera.guess(64, 64))
+    prepare_drawing(mesh)
     return mesh

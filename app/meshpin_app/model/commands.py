@@ -1,9 +1,11 @@
 """The undo commands. Records never change, so each command only swaps one for another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtGui import QUndoCommand
 
+from meshpin.geometry import Camera
 from meshpin.project import ModelRecord, PhotoRecord
 from meshpin_app.model.document import Document
 
@@ -57,6 +59,21 @@ class EditPhoto(Command):
             return False
         self._after = other._after
         return True
+
+
+class EditMany(Command):
+    """Of several photos, and of shared cameras. Undoing leaves a new camera's file, with no photo that uses it."""
+
+    def __init__(
+        self, document: Document, text: str, photos: Sequence[PhotoRecord], cameras: dict[str, Camera], place: Place
+    ) -> None:
+        super().__init__(document, text, place)
+        known = {name: camera for name, camera in document.shared_cameras.items() if name in cameras}
+        self._before, self._after = ([document.photos[photo.id] for photo in photos], known), (photos, cameras)
+
+    def apply(self, forwards: bool) -> None:
+        photos, cameras = self._after if forwards else self._before
+        self._document.put_many(photos, cameras)
 
 
 class RemovePhoto(Command):

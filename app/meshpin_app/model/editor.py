@@ -1,14 +1,16 @@
 """Everything a user can do to a project, each as one undo step."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
-from meshpin.geometry import Box, FocalSource, Pose
+from meshpin.geometry import Box, Camera, Pose
 from meshpin.geometry.views import view_rotation
 from meshpin.project import Instance, PhotoRecord, Provenance, review
 from meshpin.project.adding import ModelSettings
-from meshpin.project.records import new_id
+from meshpin.project.records import Flag, new_id
 from meshpin_app.model import moves
-from meshpin_app.model.commands import EditModel, EditPhoto, RemovePhoto
+from meshpin_app.model.commands import EditMany, EditModel, EditPhoto, Place, RemovePhoto
 from meshpin_app.model.sameness import is_sure, same_object
 from meshpin_app.model.selection import Selection
 
@@ -82,12 +84,44 @@ class Editor:
             return
         if instance and instance.awaits_review:
             self.edit("Accept", review.accept(photo, instance), instance.id)
+        elif photo.skipped and not selection.awaiting:
+            selection.show_next_to_review()
+            return
         elif not selection.awaiting and (photo.instances or photo.complete):  # never by one Enter too many
             self.set_complete(True)
             selection.show_next_to_review()
             return
         if selection.awaiting:
             selection.select_awaiting()
+
+    def accept_sure(self) -> None:
+        """Accept all that is confident. Unless a doubtful draft is left, complete the photo and go to the next."""
+        selection, photo = self.selection, self.selection.photo
+        if photo is None or not selection.ready:
+            return
+        awaiting = [each for each in selection.awaiting if is_sure(each) and each.state != "returned"]
+        sure = [(each, mesh) for each in awaiting if (mesh := selection.assets.mesh(each.model))]
+        photo = review.accept_together(photo, self.document.camera(photo), sure)
+        left = [each for each in selection.awaiting if each.id not in {instance.id for instance, _ in sure}]
+        done = any(each.is_accepted for each in photo.instances) and all(map(selection.is_suggestion, left))
+        self.edit("Accept all confident", replace(photo, complete=True, skipped=False) if done else photo)
+        if done:
+            selection.show_next_to_review()
+        else:
+            selection.select_awaiting()
+
+    def skip(self) -> None:
+        """Set the photo aside and go to the next, or take a skipped one up again."""
+        if photo := self.selection.photo:
+            text = "Take up photo" if photo.skipped else "Skip photo"
+            self.edit(text, replace(photo, skipped=not photo.skipped, complete=False))
+            if not photo.skipped:
+                self.selection.show_next_to_review()
+
+    def toggle_flag(self, flag: Flag) -> None:
+        if (instance := self.selection.instance) and self.selection.ready:
+            raised = flag not in instance.flags
+            self.put(f"{'Flag' if raised else 'Unflag'} {flag}", review.with_flag(instance, flag, raised))
 
     def reject(self) -> None:
         photo, instance = self.selection.photo, self.selection.instance
@@ -103,20 +137,8 @@ class Editor:
     def set_complete(self, complete: bool) -> None:
         photo = self.selection.photo
         if photo and (self.can_complete or not complete):
-            self.edit("Mark complete" if complete else "Mark incomplete", replace(photo, complete=complete))
-
-    def set_focal(self, focal: float, source: FocalSource) -> None:
-        """Change the photo's own camera. Its poses are refitted as they are read, and may come back for review."""
-        photo = self.selection.photo
-        if photo is None or photo.shared_camera is not None or not self.selection.ready:
-            return
-        photo = replace(photo, camera=photo.camera.with_focal(focal, source))
-        returned = any(
-            review.instance_as_shown(instance, photo, photo.camera, mesh).awaits_review
-            for instance in photo.instances
-            if (mesh := self.selection.assets.mesh(instance.model))
-        )
-        self.edit("Set focal length", replace(photo, complete=photo.complete and not returned))
+            photo = replace(photo, complete=complete, skipped=photo.skipped and not complete)
+            self.edit("Mark complete" if complete else "Mark incomplete", photo)
 
     @property
     def can_remove_photo(self) -> bool:
@@ -132,6 +154,16 @@ class Editor:
         model = self.selection.model
         if model and settings.applied(model) != model:
             self.document.history.push(EditModel(self.document, settings.applied(model)))
+
+    def edit_many(self, text: str, photos: Iterable[PhotoRecord], cameras: dict[str, Camera] | None = None) -> None:
+        """Change several photos, and shared cameras, as one undo step."""
+        document, shown = self.document, self.selection.photo
+        changed = [photo for photo in photos if photo != document.photos[photo.id]]
+        cameras = {name: new for name, new in (cameras or {}).items() if new != document.shared_cameras.get(name)}
+        if changed or cameras:
+            here = shown and (not changed or any(photo.id == shown.id for photo in changed))
+            place = Place(shown.id if shown and here else changed[0].id if changed else None)
+            document.history.push(EditMany(document, text, changed, cameras, place))
 
     def edit(self, text: str, photo: PhotoRecord, instance: str | None = None, gesture: object = None) -> None:
         if photo != self.document.photos[photo.id]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from meshpin.geometry import Box, Proposal
 from meshpin.geometry.box import holds, overlap
+from meshpin.project.review import is_carried
 from meshpin_app.model.sameness import LOOSE, TIGHT, FootprintOf, Posed, is_sure, pairs
 
 UNLIKELY = 0.02  # under this, a model is most likely absent. Real furniture is often found with little more
@@ -23,8 +24,9 @@ def rankings(proposals: Iterable[Proposal]) -> Rankings:
 
 
 def doubt(proposal: Proposal) -> tuple[float, float]:
-    """To sort by. Proposals without a confidence come between the likely and the unlikely, by their own scores."""
-    return -(UNLIKELY if proposal.confidence is None else proposal.confidence), -proposal.score
+    """To sort by. Carried poses come first, and those without a confidence between the likely and the unlikely."""
+    confidence = UNLIKELY if proposal.confidence is None else proposal.confidence
+    return -(confidence + is_carried(proposal)), -proposal.score
 
 
 def is_unlikely(posed: Posed) -> bool:
@@ -35,17 +37,17 @@ def outlasting(old: Sequence[Proposal], new: Sequence[Proposal], footprint_of: F
     """The proposals that those of a new search leave in place.
 
     A search of the whole photo replaces all of its models'. A box or a click replaces earlier ones on the same
-    object, and what the whole photo gave for its models without a confidence.
+    object, and what the whole photo gave for its models without a confidence. Carried poses always stay.
     """
     models, best = {proposal.model for proposal in new}, min(new, key=doubt)
     if best.box is None:
-        return tuple(proposal for proposal in old if proposal.model not in models)
+        return tuple(proposal for proposal in old if proposal.model not in models or is_carried(proposal))
     replaced = {
         question
         for question, (first, *_) in rankings(old).items()
         if (_same_target(first, best, footprint_of) if first.box else first.confidence is None and question in models)
     }
-    return tuple(proposal for proposal in old if (proposal.box or proposal.model) not in replaced)
+    return tuple(each for each in old if (each.box or each.model) not in replaced or is_carried(each))
 
 
 def _same_target(old: Proposal, new: Proposal, footprint_of: FootprintOf) -> bool:

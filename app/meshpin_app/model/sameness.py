@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from meshpin.geometry import Proposal
-from meshpin.project import Instance
+from meshpin.project import Instance, review
 
 SURE = 0.5  # the confidence from which a pose is taken to be right
 LOOSE = 0.4  # the overlap at which two poses show one object,
@@ -17,7 +17,9 @@ FootprintOf = Callable[[Posed], np.ndarray]
 
 
 def is_sure(posed: Posed) -> bool:
-    return posed.confidence is not None and posed.confidence >= SURE
+    """A pose carried from another view rests on a person's word, whatever the engine makes of it."""
+    carried = review.is_carried(posed) if isinstance(posed, Proposal) else posed.provenance.how == "carried"
+    return carried or (posed.confidence is not None and posed.confidence >= SURE)
 
 
 def pairs(some: Sequence[Posed], others: Sequence[Posed], footprint_of: FootprintOf) -> dict[int, int]:
@@ -41,6 +43,17 @@ def pairs(some: Sequence[Posed], others: Sequence[Posed], footprint_of: Footprin
 def same_object(proposal: Proposal, instances: Sequence[Instance], footprint_of: FootprintOf) -> Instance | None:
     """The instance that stands where the proposal does."""
     return next((instances[index] for index in pairs([proposal], instances, footprint_of).values()), None)
+
+
+def share_inside(pixels: np.ndarray, polygons: Sequence[Sequence[Sequence[float]]]) -> float:
+    """How much of a footprint lies in any of the polygons, counted on a coarse grid."""
+    if len(pixels) < 3:
+        return 0
+    low, scale = pixels.min(0), 63 / max(float(np.ptp(pixels, axis=0).max()), 1)
+    own, covered = (np.zeros((64, 64), np.uint8) for _ in range(2))
+    for mask, shape in ((own, _hull(pixels)[:, 0]), *((covered, np.array(each)) for each in polygons if len(each))):
+        cv2.fillPoly(mask, [np.rint((shape - low) * scale).astype(np.int32)], 1)
+    return np.count_nonzero(own & covered) / np.count_nonzero(own)
 
 
 def _needed(one: Posed, other: Posed) -> float:

@@ -11,10 +11,12 @@ from meshpin.project import Instance, ModelRecord, PhotoRecord, review
 from meshpin_app.model.assets import Assets
 from meshpin_app.model.commands import Place
 from meshpin_app.model.document import Document
-from meshpin_app.model.moves import box_in_photo, footprint
-from meshpin_app.model.rankings import Question, Rankings, is_unlikely, rankings
+from meshpin_app.model.moves import box_in_photo
+from meshpin_app.model.photo_list import OPEN, PhotoList
+from meshpin_app.model.rankings import Question, Rankings, is_unlikely
 from meshpin_app.model.sameness import LOOSE, Posed
-from meshpin_app.model.suggestions import Offers, offers, suggestion_id, suggestions
+from meshpin_app.model.showing import Showing
+from meshpin_app.model.suggestions import Offers, suggestion_id
 
 Tool = Literal["move", "box", "pins", "ignore"]
 
@@ -27,6 +29,8 @@ class Selection(QObject):
     def __init__(self, document: Document, assets: Assets) -> None:
         super().__init__(document)
         self.document, self.assets = document, assets
+        self.listed = PhotoList(document)
+        self._showing = Showing(assets.mesh)
         self.photo: PhotoRecord | None = None
         self.instances: list[Instance] = []  # the stored ones that are not rejected, then the suggestions
         self.tool: Tool = "move"
@@ -38,10 +42,12 @@ class Selection(QObject):
         self._row = 0
         self._rankings: Rankings = {}
         self._offers: Offers = {}
-        self._offered: dict[str, Offers] = {}  # all that each photo has offered, so that ids stay with their objects
+        self.offered: dict[str, Offers] = {}  # all that each photo has offered, so that ids stay with their objects
         self._ranked_from: object = None
         document.photo_changed.connect(self._on_photo_changed)
+        document.many_changed.connect(self._refresh)
         document.photos_changed.connect(self._on_photos_changed)
+        self.listed.rearranged.connect(self._hold_neighbours)
         document.models_changed.connect(self._refresh)
         document.revisited.connect(self._revisit)
         assets.meshes.arrived.connect(self._refresh)
@@ -62,6 +68,12 @@ class Selection(QObject):
     @property
     def instance(self) -> Instance | None:
         return next((instance for instance in self.instances if instance.id == self._instance_id), None)
+
+    @property
+    def chosen_photos(self) -> list[PhotoRecord]:
+        """The photos marked in the list, or else the one on show."""
+        marked = sorted(self.listed.marked, key=self.listed.rows.__getitem__)
+        return [self.document.photos[each] for each in marked] or ([self.photo] if self.photo else [])
 
     @property
     def awaiting(self) -> list[Instance]:
@@ -118,8 +130,7 @@ class Selection(QObject):
         return self.photo is not None and all(stored.id != instance.id for stored in self.photo.instances)
 
     def footprint_of(self, posed: Posed) -> np.ndarray:
-        mesh = self.assets.mesh(posed.model)
-        return footprint(posed.camera_from_model, mesh, posed.camera) if mesh else np.empty((0, 2))
+        return self._showing.footprint_of(posed)
 
     def box_of(self, posed: Posed) -> Box:
         mesh = self.assets.mesh(posed.model)
@@ -129,13 +140,15 @@ class Selection(QObject):
         if self.photo is None or self.photo.id != photo_id:
             self.document.read_again(photo_id)
             self.photo = self.document.photos[photo_id]
+            if photo_id not in self.listed.marked:
+                self.listed.mark(())
             self._hold_neighbours()
             self.select_awaiting()
+            self.listed.update([photo_id])  # its proposals have just been read
 
     def step_photo(self, step: int) -> None:
-        ids = list(self.document.photos)
-        if 0 <= self._row + step < len(ids):
-            self.show_photo(ids[self._row + step])
+        if self.photo and (photo := self.listed.beside(self.photo.id, step)):
+            self.show_photo(photo.id)
 
     def show_next_to_review(self) -> None:
         if upcoming := self._next_to_review():
@@ -172,28 +185,26 @@ class Selection(QObject):
         self.select_instance(next((each.id for each in self.awaiting if each.model == model_id), None))
 
     def _next_to_review(self) -> PhotoRecord | None:
-        photos = list(self.document.photos.values())
-        return next((p for p in photos[self._row + 1 :] + photos[: self._row] if not p.complete), None)
+        return next(self.listed.after(self.photo.id), None) if self.photo else None
 
     def _hold_neighbours(self) -> None:
         if self.photo:
-            photos = list(self.document.photos.values())
-            self._row = list(self.document.photos).index(self.photo.id)
-            upcoming, beside = self._next_to_review(), photos[max(self._row - 1, 0) : self._row + 2]
-            self.assets.hold_photos([self.photo, upcoming or self.photo, *beside])
+            self._row = self.listed.rows.get(self.photo.id, self._row)
+            near = self._next_to_review(), *(self.listed.beside(self.photo.id, step) for step in (1, -1))
+            self.assets.hold_photos([self.photo, *filter(None, near)])
 
     def _on_photo_changed(self, photo_id: str) -> None:
         if self.photo and self.photo.id == photo_id:
             self._refresh()
 
     def _on_photos_changed(self) -> None:
-        photos = list(self.document.photos.values())
-        if not photos:
+        ids = self.listed.ids or list(self.document.photos)
+        if not ids:
             self.photo = None
         elif self.photo is None:
-            self.show_photo(next((photo for photo in photos if not photo.complete), photos[0]).id)
+            self.show_photo(next((each for each in ids if self.listed.states[each] in OPEN), ids[0]))
         elif self.photo.id not in self.document.photos:
-            self.show_photo(photos[min(self._row, len(photos) - 1)].id)
+            self.show_photo(ids[min(self._row, len(ids) - 1)])
         self._hold_neighbours()
         self._refresh()
 
@@ -212,12 +223,7 @@ class Selection(QObject):
             self._rankings, self._ranked_from = {}, None
         else:
             self._rank(photo)
-            camera = self.document.camera(photo)
-            for instance in photo.instances:
-                mesh = self.assets.mesh(instance.model)
-                if instance.state != "rejected":
-                    self.instances.append(review.instance_as_shown(instance, photo, camera, mesh) if mesh else instance)
-            self.instances += suggestions(photo, self._offers, self.footprint_of)
+            self.instances = self._showing.instances(photo, self.document.camera(photo), self._offers)
         if self.automatic and self.instance is None and self.awaiting:
             self._instance_id = self.awaiting[0].id
         if self.instance:
@@ -232,10 +238,5 @@ class Selection(QObject):
         if inputs == self._ranked_from:
             return
         self._ranked_from = inputs
-        shown = {id(p): review.proposal_as_shown(p, photo, camera, mesh) for p in stored if (mesh := meshes[p.model])}
-        found = rankings(proposal for proposal in stored if id(proposal) in shown)
-        earlier = self._offered.setdefault(photo.id, {})
-        offered = offers(photo.id, found, earlier, self.footprint_of)  # as stored, so that no camera changes an id
-        earlier.update(offered)
-        self._rankings = {question: [shown[id(p)] for p in ranked] for question, ranked in found.items()}
-        self._offers = {name: shown[id(proposal)] for name, proposal in offered.items()}
+        earlier = self.offered.setdefault(photo.id, {})
+        self._rankings, self._offers = self._showing.ranked(photo, camera, stored, earlier)

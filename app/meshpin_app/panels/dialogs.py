@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
 
-from meshpin_app.look.widgets import Label, column, row
+from meshpin_app.look.widgets import column
 
 
 def existing_folder(parent: QWidget, title: str, start: Path) -> Path | None:
@@ -15,9 +15,18 @@ def existing_folder(parent: QWidget, title: str, start: Path) -> Path | None:
 
 
 def existing_files(parent: QWidget, title: str, start: Path, suffixes: Iterable[str]) -> list[Path]:
-    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(suffixes))
-    chosen, _ = QFileDialog.getOpenFileNames(parent, title, str(start), f"Files that Meshpin reads ({patterns})")
+    chosen, _ = QFileDialog.getOpenFileNames(parent, title, str(start), _filters(suffixes))
     return [Path(name) for name in chosen]
+
+
+def existing_file(parent: QWidget, title: str, start: Path, suffixes: Iterable[str]) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, str(start), _filters(suffixes))
+    return Path(chosen) if chosen else None
+
+
+def _filters(suffixes: Iterable[str]) -> str:
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(suffixes))
+    return f"Files that Meshpin reads ({patterns});;All files (*)"
 
 
 def new_path(parent: QWidget, title: str, suggestion: Path) -> Path | None:
@@ -42,32 +51,14 @@ def ask(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str |
 
 
 def tell(parent: QWidget, title: str, text: str) -> None:
-    _open(_message(parent, title, text), title)
+    open_dialog(_message(parent, title, text), title)
 
 
 def show_text(parent: QWidget, title: str, text: str) -> None:
     dialog = QDialog(parent)
     dialog.setLayout(column(QPlainTextEdit(text, readOnly=True), margins=(12, 12)))
     dialog.resize(760, 320)
-    _open(dialog, title)
-
-
-def show_keys(parent: QWidget, sections: dict[str, list[tuple[str, str]]]) -> None:
-    """Sections of (keys, what they do), in two columns."""
-    grids = QGridLayout(), QGridLayout()
-    for title, entries in sections.items():
-        grid = min(grids, key=QGridLayout.rowCount)
-        heading = Label(title.upper(), "heading")
-        heading.setContentsMargins(0, 14, 0, 2)
-        grid.addWidget(heading, grid.rowCount(), 0, 1, 2)
-        grid.setHorizontalSpacing(20)
-        for keys, meaning in entries:
-            line = grid.rowCount()
-            grid.addWidget(Label(keys), line, 0)
-            grid.addWidget(Label(meaning, "muted"), line, 1)
-    dialog = QDialog(parent)
-    dialog.setLayout(row(*(column(grid, None) for grid in grids), margins=(24, 10), spacing=40))
-    _open(dialog, "Keys")
+    open_dialog(dialog, title)
 
 
 def _message(parent: QWidget, title: str, text: str) -> QMessageBox:
@@ -78,7 +69,7 @@ def _message(parent: QWidget, title: str, text: str) -> QMessageBox:
     return box
 
 
-def _open(dialog: QDialog, title: str) -> None:
+def open_dialog(dialog: QDialog, title: str) -> None:
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.open()

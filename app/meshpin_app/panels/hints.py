@@ -1,22 +1,26 @@
 """What to do next, in one line."""
 
 from meshpin_app.jobs.detection import Detection
+from meshpin_app.jobs.lookahead import Lookahead
 from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.look.words import counted
+from meshpin_app.model import regions
+from meshpin_app.model.photo_list import OPEN
 from meshpin_app.model.rankings import is_unlikely
+from meshpin_app.model.sameness import is_sure
 from meshpin_app.model.selection import Selection
 
-DRAGGING = "Drag to move; Shift turns, Ctrl rolls, both set distance."
+DRAGGING = "Drag to move; Shift turns, Ctrl rolls."
 
 
-def hint(selection: Selection, detection: Detection, refinement: Refinement) -> str:
+def hint(selection: Selection, detection: Detection, refinement: Refinement, lookahead: Lookahead) -> str:
     photo, model, instance = selection.photo, selection.model, selection.instance
     if photo is None:
         return "Drop photos on the window, or use File > Add photos."
     if model is None:
         return "Drop a CAD model on the window, or use File > Add models."
     if selection.assets.error(photo):
-        return "This photo cannot be read. If it has moved, drop it on the window again. D goes to the next."
+        return "This photo cannot be read. If it has moved, use File > Find moved files. X skips it."
     if not selection.ready:
         return "Loading…"
     if refinement.running:
@@ -24,23 +28,33 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement) -> 
     target = "an object" if selection.any_model else f"the {model.name}"
     if selection.tool == "box":
         return f"Click {target}, or drag a box round all of it, hidden parts too. W and S change the model."
+    if selection.tool == "ignore":
+        return regions.ADVICE
     others = min(len(selection.proposals), 9)
     choices = f"1-{others} choose, " if others > 1 else ""
     if instance and instance.awaits_review:
-        keys = f"Enter accepts, {choices}R refines, Del rejects, B finds another."
+        sure = sum(map(is_sure, selection.awaiting))
+        together = f"Ctrl+Enter the {sure} confident, " if sure > 1 else ""
+        keys = f"Enter accepts, {together}{choices}R refines, Del rejects, B finds another."
         doubtful = is_unlikely(instance) and not detection.running_here
         return f"This pose is probably wrong. {keys}" if doubtful else f"{keys} {DRAGGING}"
     if detection.running_here:
         return "Searching. Esc stops."
+    if lookahead.running_here and not (photo.complete or photo.skipped or selection.awaiting):
+        return f"Searching this photo in the background. There is no need to wait: press B and click {target}."
     missing = selection.not_found
     if not (instance or photo.complete or selection.any_model) and model.id in missing:
         empty = "" if selection.instances else " Nothing here? Press C."
         return f"Nothing sure was found for {target}. {_guesses(others)}, and B lets you point at it.{empty}"
     if selection.awaiting:
         return "Enter goes to the next instance to review."
+    if photo.skipped:
+        return "This photo is skipped, and left out of exports. X takes it up again, and N goes to the next to review."
     if photo.complete:
-        if all(each.complete for each in selection.document.photos.values()):
-            return "Every photo is complete. File > Export BOP writes the poses."
+        if not any(selection.listed.counts[state] for state in OPEN):
+            return "Every photo is complete or skipped. G shows all poses at a glance, and Ctrl+E exports them."
+        if next(selection.listed.after(photo.id), None) is None:
+            return "Every listed photo is done. Change the filter above the list to see the others."
         return "This photo is complete. N goes to the next one to review."
     if photo.instances:
         names = [f"the {selection.document.models[each].name}" for each in missing]

@@ -2,24 +2,19 @@
 
 from concurrent.futures import Future
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
 
-from meshpin.geometry import Box, Mesh, Proposal
-from meshpin.render.pictures import draw_outline
+from meshpin.geometry import Box, Proposal
 from meshpin_app.look import theme, words
+from meshpin_app.look.crops import crop
 from meshpin_app.look.widgets import Label, Line, column, pixmap, plain_tip, row
-from meshpin_app.model.assets import Pyramid
 from meshpin_app.model.background import Background
 from meshpin_app.model.editor import Editor
-from meshpin_app.model.moves import box_in_photo
 
-SIDE = 104
-DIMMED = 0.7
-SURROUND = 1.2  # a thumbnail's side, in the model's longer sides
+SIDE = 96
 
 
 class ProposalsPanel(QWidget):
@@ -92,7 +87,7 @@ class ProposalsPanel(QWidget):
             for proposal in proposals
             if (mesh := selection.assets.mesh(proposal.model))
         ]
-        self._drawing = self.background.run(lambda: [_thumbnail(pyramid, *each, side) for each in subjects], self._show)
+        self._drawing = self.background.run(lambda: [crop(pyramid, *each, side) for each in subjects], self._show)
 
     def _show(self, drawing: Future[list[np.ndarray]]) -> None:
         if drawing is self._drawing:
@@ -141,19 +136,3 @@ class Card(QAbstractButton):
             if self.isChecked():
                 painter.setPen(QPen(QColor(colours.accent), 6))
                 painter.drawRect(self.rect())
-
-
-def _thumbnail(pyramid: Pyramid, mesh: Mesh, proposal: Proposal, colour: QColor, side: int) -> np.ndarray:
-    """A square of the photo round the proposal, dimmed under its outline. Drawn at twice the size for thin lines."""
-    pose, camera = proposal.camera_from_model, proposal.camera
-    box = box_in_photo(pose, mesh, camera)
-    span = max(box.width, box.height, 8) * SURROUND
-    (left, top), scale = box.centre - span / 2, 2 * side / span
-    level = pyramid[int(np.clip(-np.log2(scale), 0, len(pyramid) - 1))]
-    across, down = scale * camera.width / level.shape[1], scale * camera.height / level.shape[0]
-    shift = (np.array([across, down]) - 1) / 2 - (np.array([left, top]) + 0.5) * scale
-    crop = cv2.warpAffine(level, np.column_stack([np.diag([across, down]), shift]), (2 * side, 2 * side))
-    dimmed = cv2.convertScaleAbs(crop, alpha=DIMMED)
-    rgb = colour.red(), colour.green(), colour.blue()
-    drawn = draw_outline(dimmed, mesh, pose, camera.window(left, top, scale, 2 * side, 2 * side), rgb)
-    return cv2.resize(drawn, (side, side), interpolation=cv2.INTER_AREA)

@@ -14,12 +14,12 @@ class StatusBar(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("ruled")
-        self.setFixedHeight(36)
+        self.setFixedHeight(32)
         self.hint = Line()
         self.task, self.saved, self.device = Label(role="muted"), Label(role="muted"), Label(role="muted")
         self.unsaved = Label("Not saved", "danger")
         self.chore = Label(role="muted")
-        self.chore.setToolTip("The engine is getting ready in the background. There is no need to wait for it.")
+        self.chore.setToolTip("The engine is working in the background. There is no need to wait for it.")
         for label in (self.task, self.chore):
             label.setMaximumWidth(320)
         self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Saving…"))

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from meshpin_app.look.theme import set_icon
+from meshpin_app.look.widgets import row
 
 Menus = dict[str, list[QAction | None]]  # None is a separator
 
@@ -20,6 +22,20 @@ def action(
     made.triggered.connect(lambda: run())
     if icon:
         set_icon(made, icon)
+    return made
+
+
+def fill(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
+    for each in actions:
+        menu.addAction(each) if each else menu.addSeparator()
+    return menu
+
+
+def gap(*inside: QWidget) -> QWidget:
+    """What takes up a toolbar's spare room."""
+    made = QWidget()
+    made.setLayout(row(*inside, margins=(8 * bool(inside), 0)))
+    made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     return made
 
 

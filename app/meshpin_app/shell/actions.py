@@ -4,11 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
+from PySide6.QtWidgets import QToolBar
 
 from meshpin_app.look.theme import icon
-from meshpin_app.shell.action import Menus, action
+from meshpin_app.shell.action import Menus, action, gap
 from meshpin_app.shell.pose_actions import PoseActions
+from meshpin_app.shell.review_actions import ReviewActions
 from meshpin_app.shell.workspace import Workspace
 
 
@@ -27,21 +28,19 @@ class ProjectActions(QToolBar):
         self.place = add("Place by hand", lambda: editor.place(viewport.view.visible), "H", icon="cube-outline")
         self.detect = add("Detect", space.detection.whole_photo, "F", icon="magnify-scan")
         self.refine = add("Refine", space.refinement.start, "R", icon="auto-fix")
-        self.accept = add("Accept, or complete the photo", editor.advance, "Return", "Enter")
-        self.reject = add("Reject", editor.reject, "Del", "Backspace", icon="close")
-        self.complete = add("Photo is complete", self._toggle_complete, "C")
-        self.remove = add("Remove photo from project", editor.remove_photo)
         previous = add("Previous photo", lambda: selection.step_photo(-1), "A", icon="chevron-left", repeat=True)
         following = add("Next photo", lambda: selection.step_photo(1), "D", icon="chevron-right", repeat=True)
         fit = add("Fit photo", viewport.fit, "0", icon="fit-to-screen-outline")
-        self.pose = PoseActions(space, self)
+        self.pose, self.review = PoseActions(space, self), ReviewActions(space, self)
+        accept, reject = self.review.accept, self.review.reject
         self.menus: Menus = {
             "Edit": [
                 *(self.undo, self.redo, None),
-                *(self.move_tool, self.box_tool, *self.pose.tools, self.place, None),
-                *(self.accept, self.reject, self.complete, None, self.remove),
+                *(self.move_tool, self.box_tool, *self.pose.tools, self.place),
             ],
+            "Review": self.review.menu,
             "Pose": self.pose.menus["Pose"],
+            "Camera": space.camera_actions.menu,
             "View": [
                 *(previous, following, add("Next photo to review", selection.show_next_to_review, "N"), None),
                 add("Previous model", lambda: selection.step_model(-1), "W"),
@@ -51,21 +50,24 @@ class ProjectActions(QToolBar):
                 add("Zoom out", lambda: viewport.zoom(-2), "-", repeat=True),
                 *(fit, None, *self.pose.menus["View"]),
             ],
-            "Engine": [self.detect, self.refine],
+            "Engine": [self.detect, self.refine, None, self.review.ahead, self.review.everything, None],
         }
         space.addActions([add(f"Proposal {n + 1}", partial(editor.choose, n), str(n + 1)) for n in range(9)])
-        for checkable in (self.move_tool, self.box_tool, self.complete):
+        for checkable in (self.move_tool, self.box_tool):
             checkable.setCheckable(True)
+        self.place.setIconText("Place")
         self.box_tool.setToolTip("Click an object, or drag a box round it (B)")
-        self.accept.setIcon(icon("check", "white"))
+        accept.setIcon(icon("check", "white"))
 
-        self._add_buttons(previous, following, None, self.undo, self.redo, None, fit, None, labelled=False)
+        self._add_buttons(
+            previous, following, None, self.undo, self.redo, None, fit, self.review.grid, None, labelled=False
+        )
         self._add_buttons(self.move_tool, self.box_tool, *self.pose.tools, self.place, None, self.detect, self.refine)
         for widget in self.pose.widgets:
             self.addWidget(widget)
-        self._add_gap()
-        self._add_buttons(self.reject, self.accept)
-        self.widgetForAction(self.accept).setObjectName("primary")
+        self.addWidget(gap())
+        self._add_buttons(reject, accept)
+        self.widgetForAction(accept).setObjectName("primary")
         for signal in (selection.changed, space.engine.changed, history.canUndoChanged, history.canRedoChanged):
             signal.connect(self.refresh)
         self.refresh()
@@ -73,7 +75,7 @@ class ProjectActions(QToolBar):
     def refresh(self) -> None:
         space = self._space
         selection, history = space.selection, space.document.history
-        photo, instance, ready = selection.photo, selection.instance, selection.ready
+        instance, ready = selection.instance, selection.ready
         has_mesh = selection.model is not None and space.assets.mesh(selection.model.id) is not None
         self.undo.setEnabled(history.canUndo())
         self.redo.setEnabled(history.canRedo())
@@ -82,23 +84,6 @@ class ProjectActions(QToolBar):
         self.place.setEnabled(ready and has_mesh)
         self.detect.setEnabled(ready and selection.model is not None)
         self.refine.setEnabled(ready and has_mesh and instance is not None)
-        self.reject.setEnabled(ready and instance is not None)
-        self.complete.setChecked(photo is not None and photo.complete)
-        self.complete.setEnabled(space.editor.can_complete or self.complete.isChecked())
-        self.remove.setEnabled(space.editor.can_remove_photo)
-        reviewing = instance is not None and instance.awaits_review
-        begun = photo is not None and bool(selection.instances or photo.instances or photo.complete)
-        self.accept.setEnabled(ready and begun and (reviewing or not space.detection.running_here))
-        if reviewing or not self.accept.isEnabled():
-            self.accept.setIconText("Accept")
-        elif selection.awaiting:
-            self.accept.setIconText("Next instance")
-        else:
-            self.accept.setIconText("Next photo" if self.complete.isChecked() else "Complete photo")
-        self.accept.setToolTip(f"{self.accept.iconText()} (Enter)")
-
-    def _toggle_complete(self) -> None:
-        self._space.editor.set_complete(self.complete.isChecked())
 
     def _add_buttons(self, *actions: QAction | None, labelled: bool = True) -> None:
         for each in actions:
@@ -107,8 +92,3 @@ class ProjectActions(QToolBar):
             else:
                 each.setPriority(QAction.Priority.NormalPriority if labelled else QAction.Priority.LowPriority)
                 self.addAction(each)
-
-    def _add_gap(self) -> None:
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.addWidget(gap)

@@ -15,15 +15,17 @@ from meshpin_app.look import theme
 from meshpin_app.look.widgets import column
 from meshpin_app.look.words import with_model_names
 from meshpin_app.model.preferences import Preferences
-from meshpin_app.panels import dialogs
 from meshpin_app.panels.hints import hint
+from meshpin_app.panels.keys import show_keys
 from meshpin_app.panels.notices import Notices
 from meshpin_app.panels.start import StartScreen
 from meshpin_app.panels.status import StatusBar
-from meshpin_app.shell.action import Menus, action, key_list
+from meshpin_app.shell import grid
+from meshpin_app.shell.action import Menus, action, fill, key_list
 from meshpin_app.shell.actions import ProjectActions
 from meshpin_app.shell.pose_actions import MOUSE_AND_MORE
 from meshpin_app.shell.projects import Projects
+from meshpin_app.shell.workspace import Workspace
 
 WARMING_UP = Progress("Waiting for the engine", 0)
 
@@ -49,6 +51,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.setWindowIcon(theme.icon("cube-scan", theme.current().accent))
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.restoreGeometry(self.preferences.layout("window"))
 
         self.start.recent.picked.connect(lambda folder: self.projects.open(Path(folder)))
         self.status.stop.clicked.connect(self._stop)
@@ -86,14 +89,12 @@ class MainWindow(QMainWindow):
         self.light.setChecked(self.preferences.theme == "light")
         self.addAction(self._stopper)
 
-    def _menus(self) -> Menus:
-        project = self.toolbar.menus if self.toolbar else {}
+    def _menus(self, project: Menus) -> Menus:
         menus: Menus = {
             "File": [*self._opening, *self._adding, *(self._leaving if project else ()), self._quit],
-            "Edit": project.get("Edit", []),
-            "Pose": project.get("Pose", []),
+            **{title: project.get(title, []) for title in ("Edit", "Review", "Pose", "Camera")},
             "View": [*project.get("View", []), self.light],
-            "Engine": [*project["Engine"], self._stopper] if project else [],
+            "Engine": [*project["Engine"], self._stopper] if "Engine" in project else [],
             "Help": [self._keys],
         }
         return {title: actions for title, actions in menus.items() if actions}
@@ -108,25 +109,33 @@ class MainWindow(QMainWindow):
             self.preferences.remember(space.document.project.folder)
             self._layout.insertWidget(0, self.toolbar)
             self._pages.addWidget(space)
+            self._pages.addWidget(space.grid)
             for problem in (space.document.problem, space.engine.problem):
                 problem.connect(self.notices.add)
-            space.engine.notice.connect(self.notices.tell)
+            for news in (space.document.news, space.engine.notice):
+                news.connect(self.notices.tell)
             for part in (space.selection, space.pinning, space.engine, space.document.saver):
                 part.changed.connect(self._show_status)
-        self._pages.setCurrentWidget(space or self.start)
-        self.setFocusProxy(space or self.start)
+            space.grid.toggled.connect(self._show_page)
         self.setWindowTitle(f"{space.document.project.folder.name} - Meshpin" if space else "Meshpin")
-        self._fill_menus()
+        self._show_page()
+
+    def _show_page(self) -> None:
+        space = self.projects.workspace
+        page = (space.grid if space.grid.is_open else space) if space else self.start
+        if self.toolbar:
+            self.toolbar.setVisible(page is space)
+        self._pages.setCurrentWidget(page)
+        self.setFocusProxy(page)
+        self._fill_menus((self.toolbar.menus if page is space else space.grid.menus) if space and self.toolbar else {})
         self._show_task()
 
-    def _fill_menus(self) -> None:
+    def _fill_menus(self, project: Menus) -> None:
         for old in self.menuBar().actions():
             old.menu().deleteLater()
         self.menuBar().clear()
-        for title, actions in self._menus().items():
-            menu = self.menuBar().addMenu(f"&{title}")
-            for each in actions:
-                menu.addAction(each) if each else menu.addSeparator()
+        for title, actions in self._menus(project).items():
+            fill(self.menuBar().addMenu(f"&{title}"), actions)
         recent = self.preferences.recent()
         self.start.show_recent(recent)
         self._recent.clear()
@@ -150,12 +159,12 @@ class MainWindow(QMainWindow):
         if space and (working := space.engine.progress):
             text = with_model_names(working.text, space.document.models)
             progress = Progress(text, working.fraction) if space.engine.device else WARMING_UP
-        self.status.show_chore(with_model_names(space.engine.chore_text, space.document.models) if space else "")
+        self.status.show_chore(_chore(space) if space else "")
         self.status.show_progress(progress)
         self.status.show_engine(space.engine if space else None)
         self.status.show_saver(space.document.saver if space else None)
-        advice = space and (space.pinning.advice or hint(space.selection, space.detection, space.refinement))
-        self.status.hint.setText(advice or "")
+        self.status.hint.setText(_advice(space) if space else "")
+        self._stopper.setEnabled(self.projects.task.progress is not None or not (space and space.grid.is_open))
         error = space.document.saver.error if space else ""
         notice = error and f"{error}. Your edits are kept in memory, and saving is being retried."
         if notice != self._save_notice:
@@ -178,8 +187,9 @@ class MainWindow(QMainWindow):
             self.projects.workspace.viewport.refresh()
 
     def _show_keys(self) -> None:
-        sections = {title: key_list(actions) for title, actions in self._menus().items() if title != "Help"}
-        dialogs.show_keys(self, {"In the photo": MOUSE_AND_MORE} | {k: v for k, v in sections.items() if v})
+        menus = self._menus(self.toolbar.menus if self.toolbar else {})
+        sections = {title: keys for title, actions in menus.items() if title != "Help" and (keys := key_list(actions))}
+        show_keys(self, sections | ({"In the photo": MOUSE_AND_MORE, "In the grid": grid.KEYS} if self.toolbar else {}))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.projects.task.progress is None and any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -195,4 +205,16 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.projects.close())
         if event.isAccepted():
+            self.preferences.keep("window", self.saveGeometry())
             self.projects.task.close()
+
+
+def _advice(space: Workspace) -> str:
+    if space.grid.is_open:
+        return grid.HINT
+    return space.pinning.advice or hint(space.selection, space.detection, space.refinement, space.lookahead)
+
+
+def _chore(space: Workspace) -> str:
+    text, photo = with_model_names(space.engine.chore_text, space.document.models), space.lookahead.photo
+    return f"{photo.name}: {text or 'Searching'}" if photo and not space.lookahead.running_here else text

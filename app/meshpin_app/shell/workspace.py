@@ -1,18 +1,23 @@
 """An open project: its state, its engine, and the views of it."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QSplitter, QToolButton, QWidget
 
 from meshpin.pipeline.events import DeviceName
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.engine_process import EngineProcess
+from meshpin_app.jobs.lookahead import Lookahead
 from meshpin_app.jobs.preparation import Preparation
 from meshpin_app.jobs.refinement import Refinement
-from meshpin_app.look.widgets import column, row
+from meshpin_app.look.sections import Section
+from meshpin_app.look.widgets import column, row, small_button
 from meshpin_app.model.assets import Assets
 from meshpin_app.model.document import Contents, Document
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.pinning import Pinning
+from meshpin_app.model.preferences import Preferences
 from meshpin_app.model.selection import Selection
 from meshpin_app.panels.camera import CameraPanel
 from meshpin_app.panels.instances import InstancesPanel
@@ -21,12 +26,18 @@ from meshpin_app.panels.photos import PhotosPanel
 from meshpin_app.panels.pose import PosePanel
 from meshpin_app.panels.proposals import ProposalsPanel
 from meshpin_app.panels.score_plot import ScorePanel
+from meshpin_app.shell.action import fill
+from meshpin_app.shell.camera_actions import CameraActions
+from meshpin_app.shell.grid import Grid
 from meshpin_app.viewport.viewport import Viewport
+
+TALL_SCREEN = 960  # points: on a lower one the camera starts folded
 
 
 class Workspace(QSplitter):
     def __init__(self, contents: Contents, device: DeviceName) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
+        self.preferences = Preferences()
         self.document = Document(contents, self)
         self.assets = Assets(self.document)
         self.selection = Selection(self.document, self.assets)
@@ -36,21 +47,27 @@ class Workspace(QSplitter):
         self.detection = Detection(self.editor, self.engine)
         self.refinement = Refinement(self.editor, self.engine)
         self.preparation = Preparation(self.selection, self.engine)
+        self.lookahead = Lookahead(self.selection, self.engine, self.preferences.search_ahead)
 
         self.photos = PhotosPanel(self.selection)
         self.viewport = Viewport(self.editor, self.pinning, self.detection, self.refinement)
         self.proposals = ProposalsPanel(self.editor)
         self.scores = ScorePanel(self.refinement)
         self.models = ModelsPanel(self.editor, self.pinning)
-        self.instances = InstancesPanel(self.selection)
+        self.instances = InstancesPanel(self.editor)
         self.pose = PosePanel(self.editor, self.pinning)
         self.camera = CameraPanel(self.editor)
+        self.camera_actions = CameraActions(self.editor, self)
+        self.grid = Grid(self.editor)
+        self.sections: dict[str, Section] = {}
         self.detection.changed.connect(self.viewport.refresh)
 
         for part in (self.photos, self._middle(), self._sidebar()):
             self.addWidget(part)
         self.setStretchFactor(1, 1)
         self.setSizes([216, 900, 310])
+        self.restoreState(self.preferences.layout("columns"))
+        self.splitterMoved.connect(lambda: self.preferences.keep("columns", self.saveState()))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click on any panel ends typing, and gives the keys back
         self.setFocusProxy(self.viewport)
 
@@ -68,13 +85,15 @@ class Workspace(QSplitter):
     def shut_down(self) -> None:
         self.engine.close()
         self.proposals.background.close()
+        self.grid.shut_down()
         self.assets.close()
+        self.document.saver.close()
         self.document.history.blockSignals(True)  # it signals even as it is destroyed
         self.deleteLater()
 
     def _middle(self) -> QWidget:
         shelf = row(self.proposals, self.scores, spacing=16)
-        shelf.setContentsMargins(12, 10, 12, 4)
+        shelf.setContentsMargins(12, 8, 12, 2)
         shelf.setStretch(0, 4)
         shelf.setStretch(1, 1)
         below, middle = QFrame(), QWidget()
@@ -86,15 +105,28 @@ class Workspace(QSplitter):
         return middle
 
     def _sidebar(self) -> QWidget:
-        """The instances and the camera stay in sight when a small screen makes the models scroll."""
-        scroll, sidebar = QScrollArea(widgetResizable=True), QWidget()
-        scroll.setWidget(self.models)
+        """The camera stays in sight when a small screen makes the rest scroll."""
+        more = small_button("dots-horizontal", "Calibration files, lens distortion and sharing")
+        more.setMenu(fill(QMenu(more), self.camera_actions.menu))
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        tall = self.screen().availableSize().height() >= TALL_SCREEN
+        panels = {"Models": self.models, "Instances": self.instances, "Pose": self.pose}
+        scroll, inside, sidebar = QScrollArea(widgetResizable=True), QWidget(), QWidget()
+        inside.setLayout(
+            column(*(self._section(title, panel, True) for title, panel in panels.items()), None, spacing=0)
+        )
+        self.sections["Models"].setObjectName("")  # the toolbar's rule is above it
+        scroll.setWidget(inside)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setMinimumWidth(300)
-        layout = column(scroll, self.instances, self.pose, None, self.camera, spacing=0)
-        layout.setStretch(0, 1000)
-        sidebar.setLayout(layout)
-        self.selection.changed.connect(lambda: scroll.setMaximumHeight(self.models.sizeHint().height()))
-        scroll.setMaximumHeight(self.models.sizeHint().height())
+        sidebar.setLayout(column(scroll, self._section("Camera", self.camera, tall, more), spacing=0))
+        self.selection.changed.connect(lambda: self.sections["Pose"].setVisible(self.selection.instance is not None))
         return sidebar
+
+    def _section(self, title: str, panel: QWidget, is_open: bool, *buttons: QWidget) -> Section:
+        name = f"open/{title}"
+        section = self.sections[title] = Section(title, panel, self.preferences.switch(name, is_open), *buttons)
+        section.toggled.connect(partial(self.preferences.keep, name))
+        self.selection.changed.connect(section.refresh)
+        return section

@@ -1,14 +1,31 @@
 """The rules for turning proposals into accepted poses. Each returns new records and saves nothing."""
 
 import dataclasses
+from collections.abc import Iterable
+from typing import Literal
 
 from msgspec.structs import replace
 
 from meshpin.geometry import Camera, Mesh, Pose, Proposal
 from meshpin.geometry.refit import refit
-from meshpin.project.records import Instance, PhotoRecord, Provenance, new_id
+from meshpin.project.records import Flag, Instance, PhotoRecord, Provenance, new_id
 
 REVIEW_SHIFT = 1.0  # pixels that an outline may move, when the camera changes, without going back for review
+
+PhotoState = Literal["untouched", "proposed", "in progress", "complete", "skipped"]
+
+
+def photo_state(photo: PhotoRecord, has_proposals: bool) -> PhotoState:
+    if photo.complete:
+        return "complete"
+    if photo.skipped:
+        return "skipped"
+    return "in progress" if photo.instances else "proposed" if has_proposals else "untouched"
+
+
+def is_carried(proposal: Proposal) -> bool:
+    """Whether it is a pose that a person accepted in another view of the scene."""
+    return proposal.method.startswith("carried")
 
 
 def focal_is_held(photo: PhotoRecord, apart_from: str | None = None) -> bool:
@@ -49,7 +66,7 @@ def proposal_as_shown(proposal: Proposal, photo: PhotoRecord, camera: Camera, me
 
 def draft(proposal: Proposal, replacing: Instance | None = None) -> Instance:
     """A proposal as an instance that awaits a person's word: a new one, or `replacing` with this pose."""
-    provenance = Provenance.now("engine", proposal.method, proposal.version)
+    provenance = Provenance.now("carried" if is_carried(proposal) else "engine", proposal.method, proposal.version)
     pose = proposal.model, proposal.camera_from_model, proposal.camera
     new = Instance(new_id(), *pose, provenance, confidence=proposal.confidence, uncertainty=proposal.uncertainty)
     if replacing is None:
@@ -79,13 +96,26 @@ def with_instance(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
     return replace(photo, instances=tuple(instances.values()), complete=photo.complete and not instance.awaits_review)
 
 
-def accept(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
+def accept(photo: PhotoRecord, instance: Instance, *, bulk: bool = False) -> PhotoRecord:
     """Accept an instance as shown. A photo whose focal length is open adopts the instance's."""
     if not focal_is_held(photo, apart_from=instance.id):
         photo = replace(photo, camera=instance.camera)
-    return with_instance(
-        photo, replace(instance, state="accepted", note="", provenance=_restamped(instance.provenance))
-    )
+    provenance = replace(_restamped(instance.provenance), bulk=bulk)
+    accepted = replace(instance, state="accepted", note="", provenance=provenance)
+    return with_instance(replace(photo, skipped=False), accepted)
+
+
+def accept_together(photo: PhotoRecord, camera: Camera, shown: Iterable[tuple[Instance, Mesh]]) -> PhotoRecord:
+    """Accept instances in bulk. If the focal length is open the first settles it, and the others are refitted."""
+    for instance, mesh in shown:
+        in_force = photo.camera if photo.shared_camera is None else camera
+        photo = accept(photo, instance_as_shown(instance, photo, in_force, mesh), bulk=True)
+    return photo
+
+
+def with_flag(instance: Instance, flag: Flag, raised: bool) -> Instance:
+    others = set(instance.flags) - {flag}
+    return replace(instance, flags=tuple(sorted(others | {flag} if raised else others)))
 
 
 def reject(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
