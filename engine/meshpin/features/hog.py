@@ -13,6 +13,9 @@ NOISE_FLOOR = 0.01  # a difference across two pixels, of 0 to 1, below which nor
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 CLIP, ENERGY_WEIGHT = np.float32(0.2), np.float32(SIGNED**-0.5)
+# Pixels are whole numbers, so two channels, or the two axes, often tie exactly. The later wins only by this factor,
+# which is far beyond rounding, so that every device chooses alike.
+CLEARLY = np.float32(1.0003)
 # The arctangent from 0 to 1 in orientation bins, as an odd polynomial good to 0.04 degrees.
 ATAN = tuple(np.float32(term * UNSIGNED / math.pi) for term in (0.995354, -0.288679, 0.079331))
 
@@ -47,10 +50,10 @@ def _gradient(image: int, y: int, x: int, images: Array, strength: Array, bins: 
         across = images[image, channel, y + 1, x + 2] - images[image, channel, y + 1, x]
         down = images[image, channel, y + 2, x + 1] - images[image, channel, y, x + 1]
         squared = across * across + down * down
-        dx, dy, best = (across, down, squared) if squared > best else (dx, dy, best)
+        dx, dy, best = (across, down, squared) if squared > CLEARLY * best else (dx, dy, best)
     ratio = min(abs(dx), abs(dy)) / max(abs(dx), abs(dy), np.float32(1e-12))
     angle = ratio * (ATAN[0] + ratio * ratio * (ATAN[1] + ratio * ratio * ATAN[2]))
-    angle = np.float32(UNSIGNED / 2) - angle if abs(dy) > abs(dx) else angle
+    angle = np.float32(UNSIGNED / 2) - angle if abs(dy) > CLEARLY * abs(dx) else angle
     angle = np.float32(UNSIGNED) - angle if dx < ZERO else angle
     strength[image, y + 1, x + 1] = math.sqrt(best)
     bins[image, y + 1, x + 1] = np.float32(SIGNED) - angle if dy < ZERO else angle

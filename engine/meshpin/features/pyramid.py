@@ -12,7 +12,8 @@ from meshpin.formats.photo import Photo
 
 LEVELS_PER_OCTAVE = 2
 SMALLEST_SIDE = 16
-HALF, PER_LEVEL = np.float32(0.5), np.float32(1 / (255 * 64 * 64))
+PER_LEVEL = np.float32(1 / (255 * 64 * 64))
+ROUNDING = 0.5 + 1e-7  # a tidy homography puts places exactly halfway between steps: those always go up
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Pyramid:
         level_from_crop[:, :2] *= shrink[..., None]
         level_from_crop[:, :2] += (shrink[..., None] - 1) / 2 * photo_from_crop[:, 2:]
         crops = device.xp.empty((len(chosen), 3, size[1], size[0]), np.float32)
-        tables = device.put(self.levels[chosen], np.int64), device.put(level_from_crop)
+        tables = device.put(self.levels[chosen], np.int64), device.put(level_from_crop, np.float64)
         launch(_resample, (len(chosen), size[1], size[0]), self.pixels, *tables, crops)
         return crops
 
@@ -77,12 +78,16 @@ def _spread(pixels: Array, at: int) -> Number:
 
 @elementwise
 def _resample(crop: int, y: int, x: int, pixels: Array, levels: Array, h: Array, out: Array) -> None:
-    """Bilinear to a 64th of a pixel, with the photo's border repeated outwards."""
+    """Bilinear to a 64th of a pixel, with the photo's border repeated outwards.
+
+    Places are in double precision. In single, devices round one in 500 to different steps, and where two colours'
+    gradients are nearly equal, HOG then takes another.
+    """
     first, width, height = levels[crop, 0], levels[crop, 1], levels[crop, 2]
-    a, b = np.float32(x), np.float32(y)
-    inverse = np.float32(64) / max(h[crop, 2, 0] * a + h[crop, 2, 1] * b + h[crop, 2, 2], np.float32(1e-9))
-    u = int((h[crop, 0, 0] * a + h[crop, 0, 1] * b + h[crop, 0, 2]) * inverse + HALF)
-    v = int((h[crop, 1, 0] * a + h[crop, 1, 1] * b + h[crop, 1, 2]) * inverse + HALF)
+    a, b = np.float64(x), np.float64(y)
+    inverse = 64.0 / max(h[crop, 2, 0] * a + h[crop, 2, 1] * b + h[crop, 2, 2], 1e-9)
+    u = int((h[crop, 0, 0] * a + h[crop, 0, 1] * b + h[crop, 0, 2]) * inverse + ROUNDING)
+    v = int((h[crop, 1, 0] * a + h[crop, 1, 1] * b + h[crop, 1, 2]) * inverse + ROUNDING)
     u, v = min(max(u, 0), 64 * (width - 1)), min(max(v, 0), 64 * (height - 1))
     across, down, at = u & 63, v & 63, first + (v >> 6) * width + (u >> 6)
     right, below = min(across, 1), width * min(down, 1)
