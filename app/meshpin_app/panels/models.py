@@ -1,21 +1,20 @@
-"""The models, and the settings of the selected one."""
-
-from typing import get_args
+"""The models, and the one on show."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QWidget
 
-from meshpin.geometry import UpAxis
-from meshpin.project.adding import ModelSettings
-from meshpin.project.records import Unit
-from meshpin_app.look import theme, words
+from meshpin_app.look import theme
 from meshpin_app.look.rows import Row, RowList
-from meshpin_app.look.widgets import Choice, Field, Label, column
+from meshpin_app.look.widgets import column
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.pinning import Pinning
-from meshpin_app.panels.model_view import ModelView, model_pixmap
+from meshpin_app.panels.library import LibraryDialog
+from meshpin_app.panels.model_drawing import model_pixmap
+from meshpin_app.panels.model_fields import ModelFields, icon_button, lengths_in_words
+from meshpin_app.panels.model_view import ModelView
 
-THUMBNAIL = 28
+THUMBNAIL = 24
 ANY = ""  # the key of the row that stands for no model
 
 
@@ -24,44 +23,37 @@ class ModelsPanel(QWidget):
         super().__init__()
         self._editor, self._selection = editor, editor.selection
         self.rows = RowList(self._describe, QSize(THUMBNAIL, THUMBNAIL), two_lines=False)
-        self.view = ModelView(self._selection)
-        self.up = Choice({axis: axis.upper() for axis in get_args(UpAxis)}, "The axis of the mesh file that points up")
-        self.views = Choice(
-            {"any": "Any", "upright": "Upright"},
-            "Upright searches faster and errs less, for things that stand on their base in a level photo",
-        )
-        self.unit = Choice({unit: unit for unit in get_args(Unit)}, "The unit of the mesh file's coordinates")
-        self.category = Field("none")
-        self._settings = QWidget()
-        grid = QGridLayout(self._settings)
-        grid.setContentsMargins(0, 0, 0, 0)
-        fields = {"Up axis": self.up, "Views": self.views, "Unit": self.unit, "Category": self.category}
-        for index, (name, field) in enumerate(fields.items()):
-            grid.addWidget(Label(name, "muted"), index // 2, index % 2 * 2)
-            grid.addWidget(field, index // 2, index % 2 * 2 + 1)
-        self.setLayout(column(Label("MODELS", "heading"), self.rows, self.view, self._settings, margins=(12, 12)))
+        self.view = ModelView(self._selection, pinning)
+        self.extras = column()  # for others' controls of what the view shows
+        self._fields = fields = ModelFields(editor.set_model)
+        self.up, self.views, self.unit, self.category = fields.up, fields.views, fields.unit, fields.category
+        self.library = LibraryDialog(self._selection, self)
+        self.open_library = QAction("Model library…", self, autoRepeat=False)
+        self.open_library.setShortcut(QKeySequence("Ctrl+M"))
+        self.addAction(self.open_library)
+        opener = icon_button("bookshelf", "Model library: size, symmetry and keypoints (Ctrl+M)")
+        self.view.buttons.addWidget(opener)
+        self.setLayout(column(self.rows, self.view, self.extras, fields))
 
         self.rows.picked.connect(lambda key: self._selection.select_model(key or None))
-        self.up.activated.connect(lambda: editor.set_model(ModelSettings(up=self.up.currentData())))
-        self.views.activated.connect(lambda: editor.set_model(ModelSettings(views=self.views.currentData())))
-        self.unit.activated.connect(lambda: editor.set_model(ModelSettings(unit=self.unit.currentData())))
-        self.category.editingFinished.connect(
-            lambda: editor.set_model(ModelSettings(category=self.category.take_typed()))
-        )
+        self.open_library.triggered.connect(self.library.start)
+        opener.clicked.connect(self.library.start)
         self._selection.changed.connect(self._refresh)
         self._refresh()
+
+    @property
+    def summary(self) -> str:
+        model = self._selection.model
+        return "Any model" if self._selection.any_model else model.name if model else ""
 
     def _refresh(self) -> None:
         model, ids = self._selection.model, list(self._editor.document.models)
         current = ANY if self._selection.any_model else model.id if model else None
         self.rows.show_rows([ANY, *ids] if len(ids) > 1 else ids, current)
-        self.rows.fit_height(0, 5)
-        self._settings.setVisible(model is not None)
+        self.rows.fit_height(0, 3)
+        self._fields.setVisible(model is not None)
         if model:
-            self.up.show_value(model.up)
-            self.views.show_value(model.views)
-            self.unit.show_value(model.unit)
-            self.category.show_value(model.category)
+            self._fields.show_model(model)
 
     def _describe(self, model_id: str) -> Row:
         if model_id == ANY:
@@ -70,7 +62,7 @@ class ModelsPanel(QWidget):
         model, assets = self._editor.document.models[model_id], self._selection.assets
         if mesh := assets.mesh(model_id):
             picture = model_pixmap(mesh, model.up, round(THUMBNAIL * self.devicePixelRatioF()))
-            size = words.length(mesh.diameter, model.unit)
+            size = lengths_in_words(mesh.diameter, model)
             return Row(model.name, size, picture, tip=f"{model.path}, {size} across")
         if error := assets.error(model):
             return Row(model.name, "Unreadable", badge=("alert-circle", theme.current().danger), tip=error)

@@ -196,5 +196,5 @@ def _pixels(image: Image.Image) -> np.ndarray:
     """Copied a strip at a time. `np.array` would hold two more copies of the whole on the way."""
     pixels, rows = np.empty((image.height, image.width, 3), np.uint8), 1 + STRIP // image.width
     for top in range(0, image.height, rows):
-        pixels[top : top + rows] = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.asarray(image.crop((0, top, image.width, min(top + rows, image.height))))
     return pixels

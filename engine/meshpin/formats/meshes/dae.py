@@ -26,9 +26,9 @@ def read(path: Path, companions: Companions) -> Contents:
         document = collada.Collada(io.BytesIO(content), ignore=lesser, aux_file_loader=lambda name: None)
     except collada.common.DaeError as error:
         raise ValueError(error.msg) from error
-    for error in document.errors:
-        if "geometry" in error.msg.lower() or "node" in error.msg.lower():
-            raise ValueError(f"a part is missing: {error.msg}")
+    for passed in document.errors:
+        if "geometry" in passed.msg.lower() or "node" in passed.msg.lower():
+            raise ValueError(f"a part is missing: {passed.msg}")
     scene = document.scene or next(iter(document.scenes), None)
 
     placed, count, triangles = [], 0, 0
@@ -65,7 +65,7 @@ def _part(primitive: Any, effect: Any, companions: Companions) -> Part:
     vertices, indices = primitive.vertex, primitive.vertex_index.ravel()
     corners, _ = triangulate(vertices, indices, np.asarray(getattr(primitive, "vcounts", [3] * len(primitive))))
     faces, diffuse = indices[corners], None if effect is None else effect.diffuse
-    if hasattr(diffuse, "sampler"):
+    if diffuse is not None and hasattr(diffuse, "sampler"):
         texture = companions.texture(unquote(diffuse.sampler.surface.image.path or ""))
         if primitive.texcoordset:
             uv = primitive.texcoordset[0][primitive.texcoord_indexset[0].ravel()[corners], :2]

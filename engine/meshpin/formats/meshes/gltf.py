@@ -59,7 +59,7 @@ class _File:
             for mesh in {mesh for mesh, _ in placed}
         }
         sizes = {mesh: np.sum([(0, 0, 0), *map(self._size, each)], 0) for mesh, each in primitives.items()}
-        triangles, vertices, count = sum((sizes[mesh] for mesh, _ in placed), np.zeros(3)).tolist()
+        triangles, vertices, count = map(int, sum((sizes[mesh] for mesh, _ in placed), np.zeros(3)))
         check_count(triangles, vertices)
         check_nodes(count)
         read = {mesh: [self._part(primitive) for primitive in each] for mesh, each in primitives.items()}
@@ -162,7 +162,7 @@ class _File:
     def _read_texture(self, index: int) -> np.ndarray | None:
         texture = self._tree["textures"][index]
         number = texture.get("extensions", {}).get("EXT_texture_webp", texture).get("source")
-        image = {"uri": f"texture {index}"} if number is None else self._tree["images"][number]
+        image: Json = {"uri": f"texture {index}"} if number is None else self._tree["images"][number]
         if "bufferView" in image:
             return self._companions.texture(f"image {number}", self._view(image["bufferView"]).tobytes())
         if image["uri"].startswith("data:"):

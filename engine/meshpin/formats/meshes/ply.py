@@ -71,7 +71,8 @@ def _header(file: BinaryIO) -> tuple[bool, list[_Element], list[str]]:
     """Whether the rest is text, its elements, and the names of its textures."""
     if file.readline(16).removeprefix(b"\xef\xbb\xbf").strip().lower() != b"ply":
         raise ValueError("it does not start with the line ply")
-    order, images = "", []
+    order = ""
+    images: list[str] = []
     elements: list[_Element] = []
     for _ in range(MOST_HEADER_LINES):
         line = file.readline(4096).decode(errors="replace")
