@@ -1,6 +1,6 @@
 """BOP data sets: models, and scenes of photos with cameras and poses."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,9 @@ from meshpin.geometry import Box, FocalSource, Mesh, Pose
 from meshpin.geometry.symmetry import Symmetries, SymmetryAxis
 
 NO_SYMMETRIES = Symmetries()
+NO_BOX = Box(-1, -1, -1, -1)
+MODEL_FOLDERS = ("models", "models_cad", "models_eval")  # T-LESS has no `models`
+LEAST_VISIBLE = 0.1  # of an instance that BOP's scoring asks for
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class BopImage:
     intrinsics: np.ndarray | None  # 3 x 3
     instances: tuple[BopInstance, ...] | None  # None where the set has no poses for this photo
     focal_source: FocalSource = "calibrated"
+    camera_from_world: Pose | None = None  # in millimetres
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,8 @@ class _ModelInfo(msgspec.Struct):
 class _SceneCamera(msgspec.Struct):
     cam_K: list[float]
     focal_source: FocalSource = "calibrated"  # ours, written where it is not
+    cam_R_w2c: list[float] | None = None
+    cam_t_w2c: list[float] | None = None
 
 
 class _ScenePose(msgspec.Struct):
@@ -78,10 +84,11 @@ class _ScenePose(msgspec.Struct):
 
 
 def read_models(root: Path) -> list[BopModel]:
-    info_path = root / "models" / "models_info.json"
-    infos = read_json(info_path, dict[int, _ModelInfo]) if info_path.exists() else {}
+    folder = next((root / name for name in MODEL_FOLDERS if (root / name).is_dir()), root / "models")
+    info_path = folder / "models_info.json"
+    infos = read_json(info_path, dict[int, _ModelInfo], strict=False) if info_path.exists() else {}
     models = []
-    for path in sorted((root / "models").glob("obj_*.ply")):
+    for path in sorted(folder.glob("obj_*.ply")):
         with naming(path, "has no valid object id or symmetries"):
             object_id = int(path.stem.removeprefix("obj_"))
             info = infos.get(object_id, _ModelInfo())
@@ -102,15 +109,16 @@ def read_images(root: Path, *, poses: bool = True, cameras: bool = True) -> list
 
 def _read_scene(scene: Path, poses: bool, cameras: bool) -> Iterator[BopImage]:
     camera_path, pose_path = scene / "scene_camera.json", scene / "scene_gt.json"
-    intrinsics, sources, instances = {}, {}, {}
+    intrinsics, sources, viewpoints, instances = {}, {}, {}, {}
     if cameras and camera_path.exists():
         with naming(camera_path, "cannot be read"):
-            table = read_json(camera_path, dict[int, _SceneCamera])
-            intrinsics = {image: np.reshape(row.cam_K, (3, 3)) for image, row in table.items()}
-            sources = {image: row.focal_source for image, row in table.items()}
+            for image, seen in read_json(camera_path, dict[int, _SceneCamera], strict=False).items():
+                intrinsics[image], sources[image] = np.reshape(seen.cam_K, (3, 3)), seen.focal_source
+                if seen.cam_R_w2c and seen.cam_t_w2c:
+                    viewpoints[image] = Pose(np.array(seen.cam_R_w2c), np.array(seen.cam_t_w2c))
     if poses and pose_path.exists():
         with naming(pose_path, "cannot be read"):
-            for image, rows in read_json(pose_path, dict[int, list[_ScenePose]]).items():
+            for image, rows in read_json(pose_path, dict[int, list[_ScenePose]], strict=False).items():
                 instances[image] = tuple(
                     BopInstance(row.obj_id, Pose(np.array(row.cam_R_m2c), np.array(row.cam_t_m2c))) for row in rows
                 )
@@ -118,7 +126,7 @@ def _read_scene(scene: Path, poses: bool, cameras: bool) -> Iterator[BopImage]:
         if path.suffix.lower() in PHOTO_SUFFIXES and path.stem.isdecimal():
             image = int(path.stem)
             key, source = (scene.parent.name, int(scene.name), image), sources.get(image, "calibrated")
-            yield BopImage(*key, path, intrinsics.get(image), instances.get(image), source)
+            yield BopImage(*key, path, intrinsics.get(image), instances.get(image), source, viewpoints.get(image))
 
 
 def image_path(root: Path, split: str, scene_id: int, image_id: int, suffix: str) -> Path:
@@ -157,11 +165,17 @@ def write_models_info(root: Path, infos: dict[int, dict[str, Any]]) -> None:
 def write_scene_tables(images: Iterable[BopImage]) -> None:
     """Write the cameras, poses and any visibilities of photos that lie at their `image_path`."""
     tables: dict[Path, dict[int, object]] = defaultdict(dict)
-    for image in sorted(images, key=lambda image: image.image_id):
+    images = sorted(images, key=lambda image: image.image_id)
+    measured = any(instance.visibility for image in images for instance in image.instances or ())
+    for image in images:
         scene, instances = image.path.parent.parent, image.instances or ()
         if image.intrinsics is not None:
-            unmeasured = {} if image.focal_source == "calibrated" else {"focal_source": image.focal_source}
-            tables[scene / "scene_camera.json"][image.image_id] = {"cam_K": image.intrinsics.ravel(), **unmeasured}
+            camera: dict[str, object] = {"cam_K": image.intrinsics.ravel()}
+            if image.focal_source != "calibrated":
+                camera["focal_source"] = image.focal_source
+            if viewpoint := image.camera_from_world:
+                camera |= {"cam_R_w2c": viewpoint.rotation.ravel(), "cam_t_w2c": viewpoint.translation}
+            tables[scene / "scene_camera.json"][image.image_id] = camera
         tables[scene / "scene_gt.json"][image.image_id] = [
             {
                 "obj_id": instance.object_id,
@@ -170,7 +184,20 @@ def write_scene_tables(images: Iterable[BopImage]) -> None:
             }
             for instance in instances
         ]
-        if instances and all(instance.visibility for instance in instances):
+        if measured and all(instance.visibility for instance in instances):
             tables[scene / "scene_gt_info.json"][image.image_id] = [instance.visibility for instance in instances]
     for path, table in tables.items():
         write_json(path, table)
+
+
+def write_targets(root: Path, images: Iterable[BopImage]) -> None:
+    """List what BOP's scoring should look for in the test photos."""
+    counts = Counter(
+        (image.scene_id, image.image_id, instance.object_id)
+        for image in images
+        for instance in image.instances or ()
+        if image.split == "test" and instance.visibility and instance.visibility.visib_fract >= LEAST_VISIBLE
+    )
+    names = "scene_id", "im_id", "obj_id", "inst_count"
+    if targets := [dict(zip(names, (*key, count), strict=True)) for key, count in sorted(counts.items())]:
+        write_json(root / "test_targets_bop19.json", targets)

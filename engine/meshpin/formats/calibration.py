@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from meshpin.errors import naming
+from meshpin.formats.table import read_text
 from meshpin.geometry import Camera
 from meshpin.geometry.lens import MOST_COEFFICIENTS
 
@@ -27,7 +28,7 @@ LARGEST_SIDE = 1_000_000
 def read_calibration(path: Path, size: tuple[int, int] | None = None) -> Camera:
     """The camera in a YAML, XML or JSON file. `size`, a photo's, serves where the file gives none."""
     with naming(path, "cannot be read as a calibration"):
-        storage = _opened(path.read_text("utf-8-sig"))
+        storage = _opened(read_text(path).replace("\r\n", "\n"))
         root = storage.root()
         names = root.keys() if root.isMap() else ()
         entries = {name.lower().replace("_", ""): root.getNode(name) for name in names}

@@ -3,11 +3,12 @@
 Nothing heavy is imported until a format is used, so that `--help` is quick.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from meshpin.errors import MeshpinError
 
@@ -36,6 +37,7 @@ class Format:
     function: str  # under `importing` or `exporting`
     options: tuple[Option, ...] = ()
     other_suffixes: tuple[str, ...] = ()  # that such a file may have
+    needless: tuple[Option, ...] = ()  # accepted and not offered, since it does what their flags ask anyway
 
     @property
     def is_folder(self) -> bool:
@@ -69,7 +71,7 @@ KEYPOINTS = Option("from_keypoints", "--from-keypoints", "Solve the poses from i
 PHOTOS = Option("photo_folder", "--photo-folder", "Photos, if they are elsewhere", "folder")
 MODELS = Option("model_folder", "--model-folder", "Meshes, if they are elsewhere", "folder")
 SCENE = Option("scene", "--scene", "Name of the scene", "text")
-ONLY = Option("only", "--only", "Only for photos named like (IMG_1*)", "text")
+ONLY = Option("only", "--only", "Only photos whose names match, such as IMG_1*", "text")
 
 INCOMPLETE = Option("incomplete", "--incomplete", "Include photos that are not marked complete", default=False)
 SKIPPED = Option("skipped", "--skipped", "Include skipped photos", default=False)
@@ -96,6 +98,7 @@ IMPORTERS = _table(
         "Poses from any method, as proposals for the photos that the file names.",
         ".csv",
         "bop_results:import_bop_results",
+        needless=(CAMERAS,),
     ),
     Format(
         "pins",
@@ -105,6 +108,7 @@ IMPORTERS = _table(
         "pins:import_pins",
         (PHOTOS, MODELS),
         (".tsv", ".txt"),
+        (CAMERAS,),
     ),
     Format(
         "colmap",
@@ -113,6 +117,7 @@ IMPORTERS = _table(
         "",
         "colmap:import_colmap",
         (PHOTOS, SCENE),
+        needless=(POSES,),
     ),
     Format(
         "opencv",
@@ -122,6 +127,7 @@ IMPORTERS = _table(
         "calibration:import_calibration",
         (ONLY,),
         (".yml", ".xml", ".json"),
+        (POSES,),
     ),
     Format(
         "pix3d",
@@ -213,6 +219,7 @@ EXPORTERS = _table(
         ".csv",
         "bop_results:export_bop_results",
         (WITH_CAMERAS,),
+        needless=(INCOMPLETE,),
     ),
 )
 
@@ -230,24 +237,24 @@ def import_data(
 
     `settings` go to the models that it brings. `report` is told of each file passed over; without it, the first raises.
     """
-    function = _chosen(IMPORTERS, format, options).function
-    options |= {"report": report} if report else {}
-    return resolve_name(f"meshpin.pipeline.importing.{function}")(Path(source), Path(folder), settings, **options)
+    return _bound(IMPORTERS, "importing", format, report, options)(Path(source), Path(folder), settings)
 
 
 def export_data(
     format: str, project: "Project", dest: Path | str, *, report: "Report | None" = None, **options: object
 ) -> "Iterator[Progress | Exported]":
     """Export as the result is iterated. If that stops early, nothing is written."""
-    function = _chosen(EXPORTERS, format, options).function
-    options |= {"report": report} if report else {}
-    return resolve_name(f"meshpin.pipeline.exporting.{function}")(project, Path(dest), **options)
+    return _bound(EXPORTERS, "exporting", format, report, options)(project, Path(dest))
 
 
-def _chosen(table: dict[str, Format], name: str, options: dict[str, object]) -> Format:
+def _bound(
+    table: dict[str, Format], package: str, name: str, report: "Report | None", options: dict[str, object]
+) -> Callable[..., Any]:
     if name not in table:
         raise MeshpinError(f"the format is one of {', '.join(table)}, not {name!r}")
-    flags = {option.name: option.flag for each in table.values() for option in each.options}
-    if strangers := set(options) - {option.name for option in table[name].options}:
+    keywords = {key: options[key] for key in options.keys() - {option.name for option in table[name].needless}}
+    if strangers := keywords.keys() - {option.name for option in table[name].options}:
+        flags = {option.name: option.flag for each in table.values() for option in each.options}
         raise MeshpinError(f"{name} has no option {', '.join(flags.get(each, each) for each in sorted(strangers))}")
-    return table[name]
+    function = resolve_name(f"meshpin.pipeline.{package}.{table[name].function}")
+    return partial(function, **keywords, **({"report": report} if report else {}))

@@ -1,0 +1,128 @@
+"""Writing photos upright, and as another camera would have taken them where a format cannot hold their own."""
+
+import io
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from meshpin.errors import MeshpinError, naming
+from meshpin.formats.photo import plain_copy, read_camera, read_orientation, read_photo
+from meshpin.geometry import Box, Camera
+from meshpin.geometry.pin_fitting import Pixel
+from meshpin.pipeline.exporting.destination import write_file
+from meshpin.pipeline.exporting.outgoing import Labelled
+from meshpin.pipeline.side_file import PhotoOrigin
+
+SAME = 0.002  # pixels
+MOST_GROWTH = 2  # of a side, when a photo is padded
+JPEG_QUALITY = 95
+JPEG_SUFFIXES = (".jpg", ".jpeg")
+STRIP = 256  # rows
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    photo: Labelled
+    path: Path
+    camera: Camera  # of the file as written
+
+    @property
+    def is_converted(self) -> bool:
+        return self.camera != self.photo.camera
+
+    def pictured(self, place: tuple[slice, slice]) -> np.ndarray:
+        """Which of these pixels come from the photo. The others are a converted photo's black border."""
+        if not self.is_converted:
+            return np.array(True)
+        x, y = (plane[place] for plane in _sources(self.photo.camera, self.camera))
+        return (x >= -0.5) & (y >= -0.5) & (x < self.photo.camera.width - 0.5) & (y < self.photo.camera.height - 0.5)
+
+    def origin(self, root: Path) -> PhotoOrigin:
+        record, instances = self.photo.record, self.photo.instances
+        return PhotoOrigin(
+            record.id,
+            record.name,
+            self.photo.complete,
+            tuple(instance.provenance for instance in instances),
+            self.path.relative_to(root).as_posix(),
+            record.path,
+            record.split,
+            record.scene,
+            self.camera.source,
+            tuple(instance.flags for instance in instances),
+            tuple(map(self._moved, record.ignore)) if self.is_converted else record.ignore,
+        )
+
+    def _moved(self, polygon: tuple[Pixel, ...]) -> tuple[Pixel, ...]:
+        points = _along(np.reshape(polygon, (-1, 2)), 8 if self.photo.camera.distortion else 1)
+        return tuple((u, v) for u, v in self.camera.project(self.photo.camera.rays(points)).round(2).tolist())
+
+
+def straightened(camera: Camera) -> Camera:
+    """A pinhole of the same size that sees the whole photo."""
+    if not camera.distortion:
+        return camera
+    seen = Box.around(camera.undistorted(_rim(camera)))
+    scale = min(camera.width / seen.width, camera.height / seen.height)
+    return camera.pinhole.window(*(seen.centre - np.divide(camera.size, 2 * scale)), scale, *camera.size)
+
+
+def centred(camera: Camera) -> Camera:
+    """A pinhole with square pixels and its principal point in the middle, large enough to see the whole photo."""
+    ideal, rays = Camera.centred(*camera.size, camera.fx, camera.source), camera.rays(_rim(camera))
+    if np.abs(ideal.project(rays) - _rim(camera)).max() < SAME:
+        return camera
+    sides = 2 * np.abs(rays[:, :2]).max(0) * camera.fx
+    scale = min(1, (MOST_GROWTH * np.array(camera.size) / sides).min())
+    width, height = np.ceil(sides * scale - SAME).astype(int).tolist()
+    return Camera.centred(width, height, camera.fx * scale, camera.source)
+
+
+def write_photo(photo: Labelled, stem: Path, camera: Camera, jpeg: bool) -> Written:
+    """Copy a file that any reader shows rightly. Others become PNG, or JPEG if that is asked for."""
+    if (size := read_camera(photo.path).size) != photo.camera.size:
+        raise MeshpinError(f"{photo.path}: is {size[0]} x {size[1]}, which its camera is not")
+    may_copy = not jpeg or (photo.path.suffix.lower() in JPEG_SUFFIXES and read_orientation(photo.path) == 1)
+    content, suffix = plain_copy(photo.path) if camera == photo.camera and may_copy else (b"", "")
+    if not content or (jpeg and suffix != ".jpg"):
+        pixels, suffix = read_photo(photo.path).pixels, ".jpg" if jpeg else ".png"
+        with naming(photo.path, "cannot be converted"):
+            if camera != photo.camera:
+                sources = _sources(photo.camera, camera)
+                pixels = cv2.remap(pixels, *sources, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+                pixels[~Written(photo, stem, camera).pictured(np.s_[:, :])] = 0
+            content = photo_bytes(pixels, suffix)
+    write_file(path := stem.with_name(stem.name + suffix), content)
+    return Written(photo, path, camera)
+
+
+def photo_bytes(pixels: np.ndarray, suffix: str) -> bytes:
+    buffer = io.BytesIO()
+    if suffix == ".jpg":
+        Image.fromarray(pixels).save(buffer, "JPEG", quality=JPEG_QUALITY, subsampling=0)
+    else:
+        Image.fromarray(pixels).save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
+def _along(corners: np.ndarray, steps: int) -> np.ndarray:
+    """Points along a polygon's sides."""
+    return np.linspace(corners, np.roll(corners, -1, 0), steps, endpoint=False, axis=1).reshape(-1, 2)
+
+
+def _rim(camera: Camera) -> np.ndarray:
+    return _along(Box(-0.5, -0.5, *camera.size).corners, 32)
+
+
+@lru_cache(maxsize=2)  # photos share cameras
+def _sources(camera: Camera, target: Camera) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y under `camera` of each pixel of `target`."""
+    x, y = np.empty((2, target.height, target.width), np.float32)
+    for top in range(0, target.height, STRIP):
+        grid = np.stack(np.meshgrid(np.arange(target.width), np.arange(top, min(top + STRIP, target.height))), -1)
+        x[top : top + STRIP], y[top : top + STRIP] = np.moveaxis(camera.project(target.rays(grid)), -1, 0)
+    return x, y
