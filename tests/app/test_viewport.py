@@ -10,15 +10,10 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from app.mouse import centroid, put
 from meshpin.geometry.pose import angle_between
-from meshpin_app.viewport.line_layer import Lines
+from meshpin_app.viewport.marks import Lines
 from meshpin_app.viewport.photo_layer import TILE
-
-
-def centroid(weights):
-    """In the viewport's points, where the first device pixel spans 0 to 1."""
-    rows, columns = np.indices(weights.shape) + 0.5
-    return np.array([(columns * weights).sum(), (rows * weights).sum()]) / weights.sum()
 
 
 def test_a_pixel_of_a_huge_photo_is_drawn_where_its_coordinates_say(user, tmp_path, monkeypatch):
@@ -37,9 +32,9 @@ def test_a_pixel_of_a_huge_photo_is_drawn_where_its_coordinates_say(user, tmp_pa
         assert viewport.view.scale > least_scale
         assert np.allclose(viewport.view.to_photo(cursor), pixel)
         ratio = viewport.devicePixelRatioF()
-        assert np.abs(centroid(user.screen()[..., 0]) / ratio - cursor).max() <= 0.5
+        assert np.abs(centroid(user.screen()[:-60, :, 0]) / ratio - cursor).max() <= 0.5
     monkeypatch.setattr(viewport._overlay, "lines", lambda *_: [Lines(cross, "#00ff00", 2)])
-    assert np.abs(centroid(user.screen()[..., 1]) / ratio - cursor).max() < 0.3
+    assert np.abs(centroid(user.screen()[:-60, :, 1]) / ratio - cursor).max() < 0.3
 
 
 def test_the_outline_lies_on_the_model_and_space_hides_it(user, scene):
@@ -97,10 +92,26 @@ def test_dragging_over_an_accepted_instance_pans_until_it_is_selected(user, scen
     assert user.selection.instance.camera_from_model != scene.truth
 
 
-def test_drawing_and_dragging_agree_on_a_scaled_display():
+def test_a_click_picks_the_pixel_that_is_drawn_under_it(user, tmp_path):
+    """It is found in the display's own pixels, as an eye would find it."""
+    pixels = np.zeros((60, 80, 3), np.uint8)
+    pixels[17, 52, 0] = 255
+    Image.fromarray(pixels).save(tmp_path / "spot.png")
+    user.drop(tmp_path / "spot.png")
+    user.wait_for_files()
+    user.click_row(user.space.photos.rows, 3)
+    user.wait_for_photo()
+    seen = centroid(user.screen()[..., 0] > 128) / user.space.viewport.devicePixelRatioF()
+    user.space.pinning.pick((0, 0, 0))
+    put(user, seen)
+    assert user.selection.instance.pins[0].pixel == pytest.approx((52, 17), abs=0.1)
+
+
+@pytest.mark.parametrize("scale", ["1.5", "2"])
+def test_drawing_and_the_mouse_agree_on_a_scaled_display(scale):
     """Qt reads the scale once, so this takes a process of its own."""
-    command = [sys.executable, "-m", "pytest", __file__, "-k", "outline_lies or follows_the_cursor"]
-    result = subprocess.run(command, env=os.environ | {"QT_SCALE_FACTOR": "1.5"}, capture_output=True, text=True)
+    command = [sys.executable, "-m", "pytest", __file__, "-k", "outline_lies or follows_the_cursor or click_picks"]
+    result = subprocess.run(command, env=os.environ | {"QT_SCALE_FACTOR": scale}, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
 
 

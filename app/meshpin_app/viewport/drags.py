@@ -5,12 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from meshpin.geometry import Box
+from meshpin.geometry import Box, Mesh, Pose
+from meshpin.project import Instance
 from meshpin_app.model import moves
 from meshpin_app.model.editor import Editor
+from meshpin_app.model.posing import in_sight
 from meshpin_app.viewport.view import View
 
 Motion = Literal["move", "turn", "roll", "near"]
+Move = Callable[[Instance, Mesh, np.ndarray, np.ndarray], Pose]  # what one step does to a pose
 
 TURN_RATE = np.radians(0.3)  # for each screen point
 NEAR_RATE = 0.002
@@ -19,12 +22,14 @@ LEAST_BOX = 8  # screen points: anything smaller was a click, or a slip
 
 class Drag:
     box: Box | None = None  # to draw meanwhile
+    aim: np.ndarray | None = None  # a pixel for the loupe to show meanwhile. Shift slows such a drag
+    aligns = False  # it moves a model
 
     def step(self, old: np.ndarray, new: np.ndarray) -> None:
         raise NotImplementedError
 
     def finish(self) -> None:
-        """The button was released."""
+        """The button was released, and not where it was pressed."""
 
 
 class Pan(Drag):
@@ -36,8 +41,10 @@ class Pan(Drag):
 
 
 class DrawBox(Drag):
-    def __init__(self, view: View, start: np.ndarray, search: Callable[[Box], None]) -> None:
-        self._view, self._start, self._search = view, view.to_photo(start), search
+    """A drag that goes nowhere gives a box of no size."""
+
+    def __init__(self, view: View, start: np.ndarray, drawn: Callable[[Box], None]) -> None:
+        self._view, self._start, self._drawn = view, view.to_photo(start), drawn
         self._reach = 0.0  # the furthest that the cursor has been, in screen points
 
     def step(self, old: np.ndarray, new: np.ndarray) -> None:
@@ -46,34 +53,35 @@ class DrawBox(Drag):
 
     def finish(self) -> None:
         if self.box and min(self.box.width, self.box.height) * self._view.scale >= LEAST_BOX:
-            self._search(self.box)
+            self._drawn(self.box)
         elif self._reach < LEAST_BOX:
-            self.click()
-
-    def click(self) -> None:
-        if ((self._start >= -0.5) & (self._start <= self._view.photo - 0.5)).all():
-            self._search(Box.around([self._start]))
+            self._drawn(Box.around([self._start]))
 
 
 class Correct(Drag):
     """Moves an instance for as long as it stays selected. Each step is stored, and together they are one undo step."""
 
-    def __init__(self, view: View, editor: Editor, instance_id: str, motion: Motion) -> None:
-        self._view, self._editor, self._instance_id, self._motion = view, editor, instance_id, motion
+    aligns = True
+
+    def __init__(self, editor: Editor, instance_id: str, move: Move) -> None:
+        self._editor, self._instance_id, self._move = editor, instance_id, move
 
     def step(self, old: np.ndarray, new: np.ndarray) -> None:
-        selection = self._editor.selection
-        instance = selection.instance
-        if not (instance and instance.id == self._instance_id and (mesh := selection.assets.mesh(instance.model))):
-            return
+        held = in_sight(self._editor.selection)
+        if held and held[0].id == self._instance_id:
+            self._editor.correct(self._move(*held, old, new), gesture=self)
+
+
+def free_move(motion: Motion, view: View) -> Move:
+    def move(instance: Instance, mesh: Mesh, old: np.ndarray, new: np.ndarray) -> Pose:
         pose, (right, down) = instance.camera_from_model, new - old
-        if self._motion == "move":
-            pose = moves.shifted(pose, mesh, instance.camera, (new - old) / self._view.scale)
-        elif self._motion == "turn":
-            pose = moves.turned(pose, mesh, right * TURN_RATE, down * TURN_RATE)
-        elif self._motion == "roll":
-            x, y = (np.array([old, new]) - self._view.to_screen(instance.camera.project(pose.apply(mesh.centre)))).T
-            pose = moves.turned(pose, mesh, clockwise=np.diff(np.arctan2(y, x)).item())
-        else:
-            pose = moves.enlarged(pose, mesh, np.exp(-down * NEAR_RATE))
-        self._editor.correct(pose, gesture=self)
+        if motion == "move":
+            return moves.shifted(pose, mesh, instance.camera, (new - old) / view.scale)
+        if motion == "turn":
+            return moves.turned(pose, mesh, right * TURN_RATE, down * TURN_RATE)
+        if motion == "roll":
+            x, y = (np.array([old, new]) - view.to_screen(instance.camera.project(pose.apply(mesh.centre)))).T
+            return moves.turned(pose, mesh, clockwise=np.diff(np.arctan2(y, x)).item())
+        return moves.enlarged(pose, mesh, np.exp(-down * NEAR_RATE))
+
+    return move

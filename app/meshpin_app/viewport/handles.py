@@ -1,5 +1,7 @@
 """The round handles beside the selected instance, for the drags that are not a plain move."""
 
+from typing import Literal
+
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QWidget
@@ -9,12 +11,15 @@ from meshpin_app.look.theme import icon
 from meshpin_app.viewport.drags import Motion
 from meshpin_app.viewport.view import View
 
+Handle = Motion | Literal["axes"]
+
 SIDE = 28
 GAP = 6
-KINDS: dict[Motion, tuple[str, str]] = {
+KINDS: dict[Handle, tuple[str, str]] = {
     "turn": ("rotate-orbit", "Drag to turn (or Shift+drag anywhere)"),
     "roll": ("rotate-right", "Drag round the model to roll (or Ctrl+drag anywhere)"),
     "near": ("arrow-expand-vertical", "Drag up for nearer, down for further (or Ctrl+Shift+drag anywhere)"),
+    "axes": ("axis-arrow", "Click for a gizmo in the model's axes, then in the camera's, then for none (Shift+M)"),
 }
 
 
@@ -22,7 +27,7 @@ class Handles:
     """They only show where to press: the viewport gets the mouse."""
 
     def __init__(self, viewport: QWidget) -> None:
-        self.discs: dict[Motion, QLabel] = {}
+        self.discs: dict[Handle, QLabel] = {}
         for motion, (name, _) in KINDS.items():
             disc = self.discs[motion] = QLabel(viewport, alignment=Qt.AlignmentFlag.AlignCenter)
             disc.setPixmap(icon(name, "white").pixmap(18, 18))
@@ -43,6 +48,6 @@ class Handles:
         for disc in self.discs.values():
             disc.setVisible(box is not None)
 
-    def at(self, point: np.ndarray) -> Motion | None:
+    def at(self, point: np.ndarray) -> Handle | None:
         spot = QPoint(int(point[0]), int(point[1]))
         return next((m for m, disc in self.discs.items() if disc.isVisible() and disc.geometry().contains(spot)), None)

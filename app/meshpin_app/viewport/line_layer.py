@@ -1,16 +1,17 @@
 """Drawing thin, smooth lines that show on any background."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from vispy import gloo
 from vispy.color import Color
 
+from meshpin_app.viewport.marks import Lines
 from meshpin_app.viewport.view import View
 
 HALO_WIDTH = 1.6  # the dark rim, both sides together
 HALO_OPACITY = 0.4
+MARGIN = 4  # screen points: lines further outside the screen are not sent to be drawn
 
 _VERTEX = """
 attribute vec2 point;
@@ -33,19 +34,11 @@ uniform float pixel_ratio;
 varying vec4 paint;
 varying vec2 across;
 void main() {
-    gl_FragColor = vec4(paint.rgb, paint.a * clamp((across.y - abs(across.x)) * pixel_ratio + 0.5, 0.0, 1.0));
+    gl_FragColor = vec4(paint.rgb, 1.0) * paint.a * clamp((across.y - abs(across.x)) * pixel_ratio + 0.5, 0.0, 1.0);
 }
 """
 _CORNER = np.dtype([("point", "f4", 2), ("side", "f4", 3), ("colour", "f4", 4), ("width", "f4")])
 _ENDS, _SIDES = [0, 0, 1, 1, 0, 1], [-1, 1, -1, -1, 1, 1]  # the two triangles of a segment
-
-
-@dataclass(frozen=True, eq=False)
-class Lines:
-    segments: np.ndarray  # (segments, 2 ends, 2) in photo pixels
-    colour: str
-    width: float  # on the screen, at any zoom
-    opacity: float = 1.0
 
 
 class LineLayer:
@@ -55,7 +48,7 @@ class LineLayer:
 
     def draw(self, lines: Sequence[Lines], view: View, pixel_ratio: float) -> None:
         corners = [_corners(each, view) for each in lines if len(each.segments)]
-        if not corners:
+        if not any(map(len, corners)):
             return
         self._buffer.set_data(np.concatenate(corners))
         self._program.bind(self._buffer)
@@ -67,6 +60,7 @@ class LineLayer:
 
 def _corners(lines: Lines, view: View) -> np.ndarray:
     ends = view.to_screen(lines.segments)
+    ends = ends[((ends.max(1) > -MARGIN) & (ends.min(1) < view.screen + MARGIN)).all(-1)]
     along = ends[:, 1] - ends[:, 0]
     normals = along[:, ::-1] * (-1, 1) / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
     corners = np.empty((len(ends), 6), _CORNER)

@@ -1,81 +1,107 @@
-"""The widget that shows the photo and takes the mouse."""
+"""The widget that shows the photo, and hands the mouse to the tool in use."""
+
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QSinglePointEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
-from vispy import app, gloo
+from vispy import app
 
-from meshpin.project import Instance
+from meshpin.geometry import Box
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.refinement import Refinement
-from meshpin_app.look import theme
 from meshpin_app.look.widgets import Label, column
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.pinning import Pinning
-from meshpin_app.viewport.drags import Correct, Drag, DrawBox, Motion, Pan
-from meshpin_app.viewport.handles import KINDS, Handles
-from meshpin_app.viewport.line_layer import LineLayer
-from meshpin_app.viewport.overlay import Overlay, box_lines
-from meshpin_app.viewport.photo_layer import PhotoLayer
+from meshpin_app.model.posing import Posing
+from meshpin_app.viewport.display import Axes, Display
+from meshpin_app.viewport.drags import Drag, Pan
+from meshpin_app.viewport.handles import Handles
+from meshpin_app.viewport.ignore_tool import IgnoreTool, region_marks
+from meshpin_app.viewport.marks import Mark, box_lines
+from meshpin_app.viewport.move_tool import MoveTool
+from meshpin_app.viewport.nudges import Nudges
+from meshpin_app.viewport.overlay import Overlay
+from meshpin_app.viewport.painter import Frame, Painter
+from meshpin_app.viewport.pin_tool import PinTool, pin_marks
+from meshpin_app.viewport.tool import BoxTool, Button, Modifier, Mouse, Tool
+from meshpin_app.viewport.unseen import Unseen
 from meshpin_app.viewport.view import View
 
 CLICK_SLACK = 3  # screen points that a click may wander without becoming a drag
-REACH = 6  # screen points outside an instance that still pick it
+SLOWED = 1 / 8  # of the cursor's way, when aiming with Shift
 ZOOM_STEP = 1.25
-
-Button = Qt.MouseButton
-Modifier = Qt.KeyboardModifier
-Cursor = Qt.CursorShape
-MODIFIED: dict[Modifier, Motion] = {
-    Modifier.ShiftModifier: "turn",
-    Modifier.ControlModifier: "roll",
-    Modifier.ControlModifier | Modifier.ShiftModifier: "near",
-}
+BLINK_MS = 450
+EMPTY = "Drop photos and CAD models here\n\nFiles or whole folders will do, and they stay where they are."
 
 
 class Viewport(QWidget):
     """vispy only draws. Input comes straight from Qt, which drops no moves and keeps fractions of a pixel."""
 
+    display_changed = Signal()
+
     def __init__(self, editor: Editor, pinning: Pinning, detection: Detection, refinement: Refinement) -> None:
         super().__init__()
-        self._editor, self._selection = editor, editor.selection
-        self._detection, self._refinement = detection, refinement
-        self.view = View()
+        self._editor, self._pinning, self._detection, self._refinement = editor, pinning, detection, refinement
+        self._selection = selection = editor.selection
+        self.view, self.display, self._overlay = View(), Display(), Overlay(selection)
         self.canvas = app.Canvas(app="pyside6", parent=self)
-        self.canvas.native.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.canvas.native.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.events.draw.connect(self._draw)
-        self._photo_layer, self._line_layer, self._overlay = PhotoLayer(), LineLayer(), Overlay(self._selection)
-        self.handles = Handles(self)
-        self.message = Label(role="lead", wrap=True)
+        self.painter, self.handles = Painter(self._overlay), Handles(self)
+        self.message, self.unseen = Label(role="lead", wrap=True), Unseen(selection, Posing(editor))
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.message.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.setLayout(column(self.message, margins=(48, 48)))
+        for passive in (self.canvas.native, self.message):
+            passive.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        layout = column(self.unseen, self.message, margins=(48, 24))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.move_tool = MoveTool(self.view, editor, self._overlay, self.handles, detection, self.next_axes)
+        self._tools: dict[str, Tool] = {
+            "move": self.move_tool,
+            "box": BoxTool(self.view, detection.in_box),
+            "pins": PinTool(self.view, selection, pinning, self._overlay),
+            "ignore": IgnoreTool(self.view, editor),
+        }
+        self._tool: Tool = self.move_tool
+        self._nudges = Nudges(self.view, editor, pinning)
         self._photo_id: str | None = None
-        self._bare = False  # Space is held
+        self._bare = self._blinked = self._dragged = False
         self._drag: Drag | None = None
-        self._dragged = False
-        self._last = np.zeros(2)
+        self._mouse: Mouse | None = None  # where it last was, while it is here
+        self._blinker = QTimer(self, interval=BLINK_MS)
+        self._blinker.timeout.connect(self._blink)
         self.setMinimumSize(320, 240)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._selection.changed.connect(self.refresh)
-        refinement.changed.connect(self.refresh)
+        for part in (selection, refinement, pinning):
+            part.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        selection = self._selection
-        photo, instance = selection.photo, selection.instance
-        if photo and photo.id != self._photo_id:
-            self._photo_id, self._drag = photo.id, None
+        selection, photo = self._selection, self._selection.photo
+        new_photo = photo is not None and photo.id != self._photo_id
+        if new_photo or self._tool is not self._tools[selection.tool]:
+            self._tool.reset()
+            self._tool, self._drag = self._tools[selection.tool], None
+        if photo and (new_photo or photo.camera.size != tuple(self.view.photo)):
+            self._photo_id = photo.id
             self.view.show_photo(photo.camera.size)
-        empty = "Drop photos and CAD models here\n\nFiles or whole folders will do, and they stay where they are."
-        self.message.setText(selection.assets.error(photo) if photo else empty)
-        busy = self._bare or self._refinement.running or (self._drag and self._dragged)
-        box = selection.box_of(instance) if instance and selection.tool == "move" and not busy else None
-        self.handles.place(box if box and box.width and selection.ready else None, self.view)
-        self._show_cursor()
+        self.message.setText(selection.assets.error(photo) if photo else EMPTY)
+        self.handles.place(self._handled_box(), self.view)
+        self._hover()
         self.canvas.update()
+
+    def show_display(self, display: Display) -> None:
+        self.display, self.move_tool.axes, self._blinked = display, display.axes, False
+        self._blinker.start() if display.mode == "blink" else self._blinker.stop()
+        self.display_changed.emit()
+        self.refresh()
+
+    def next_axes(self) -> None:
+        order = get_args(Axes)
+        self.show_display(replace(self.display, axes=order[(order.index(self.display.axes) + 1) % len(order)]))
 
     def fit(self) -> None:
         self.view.fit()
@@ -85,74 +111,76 @@ class Viewport(QWidget):
         self.view.zoom(ZOOM_STEP**steps, self.view.screen / 2 if about is None else about)
         self.refresh()
 
+    def zoom_to_instance(self) -> None:
+        if (instance := self._selection.instance) and (box := self._selection.box_of(instance)).width:
+            self.view.frame(box)
+            self.refresh()
+
     def cancel_drag(self) -> None:
         self._drag = None
         self.refresh()
 
+    def _handled_box(self) -> Box | None:
+        selection, instance, gizmo = self._selection, self._selection.instance, self.move_tool.gizmo
+        busy = self._bare or self._refinement.running or (self._drag and self._dragged)
+        if busy or not (instance and selection.tool == "move" and selection.ready):
+            return None
+        box = selection.box_of(instance)
+        return Box.around([*box.corners, *(gizmo.box.corners if gizmo else ())]) if box.width else None
+
+    def _hover(self) -> None:
+        if self._drag is None:
+            self.setCursor(self._tool.hover(self._mouse))
+            self.setToolTip(self._tool.tip)
+
+    def _blink(self) -> None:
+        self._blinked = not self._blinked
+        self.canvas.update()
+
     def _draw(self, _event: object) -> None:
-        gloo.set_viewport(0, 0, *self.canvas.physical_size)
-        gloo.set_state(blend=True, depth_test=False, blend_func=("src_alpha", "one_minus_src_alpha"))
-        gloo.clear(theme.current().canvas)
-        photo, ratio = self._selection.photo, self.devicePixelRatioF()
+        photo, drag, frame = self._selection.photo, self._drag, None
         if photo and (pyramid := self._selection.assets.pyramid(photo)):
-            self._photo_layer.draw(pyramid, self.view, ratio)
-            if not self._bare:
-                marks = self._detection.box, self._drag and self._drag.box
-                boxes = [box_lines(box, self.view.scale) for box in marks if box]
-                lines = self._overlay.lines(self._refinement.trial, self.view.scale)
-                self._line_layer.draw(lines + boxes, self.view, ratio)
+            aiming, loupe = self._pinning.picked is not None, drag.aim if drag and self._dragged else None
+            if loupe is None and self._mouse and (aiming or self.display.loupe or (drag and drag.aim is not None)):
+                loupe = self.view.to_photo(self._mouse.point)
+            aligning = aiming or bool(drag and drag.aligns and self._dragged)
+            samples = self._refinement.samples
+            trials = samples[-1].chains if self._refinement.running and samples else ()
+            frame = Frame(pyramid, self.display, self._marks, trials, loupe, self._bare, self._blinked, aligning)
+        self.painter.draw(frame, self.view, self.canvas.physical_size, self.devicePixelRatioF())
 
-    def _begin_drag(self, point: np.ndarray, button: Button, modifiers: Modifier) -> Drag:
-        selection = self._selection
-        if button == Button.MiddleButton or not selection.ready:
-            return Pan(self.view)
-        if selection.tool == "box":
-            return DrawBox(self.view, point, self._detection.in_box) if button == Button.LeftButton else Pan(self.view)
-        motion = self.handles.at(point) or ("turn" if button == Button.RightButton else MODIFIED.get(modifiers))
-        under = self._movable_at(point)
-        if under and not (selection.instance and (motion or selection.instance in under)):
-            selection.select_instance(under[0].id)
-        if selection.instance and (motion or under):
-            return Correct(self.view, self._editor, selection.instance.id, motion or "move")
-        return Pan(self.view)
-
-    def _click(self, point: np.ndarray) -> None:
-        if self._selection.tool == "move" and not self.handles.at(point):
-            under = self._instances_at(point)
-            if under or not self._detection.box:  # a double click must not deselect what its first click will find
-                self._selection.select_instance(under[0].id if under else None)
-
-    def _show_cursor(self) -> None:
-        if self._drag:
-            return
-        handle = self.handles.at(self._last)
-        self.setToolTip(KINDS[handle][1] if handle else "")
-        if self._selection.tool == "box":
-            self.setCursor(Cursor.CrossCursor)
-        elif handle:
-            self.setCursor(Cursor.PointingHandCursor)
-        else:
-            self.setCursor(Cursor.SizeAllCursor if self._movable_at(self._last) else Cursor.ArrowCursor)
-
-    def _instances_at(self, point: np.ndarray) -> list[Instance]:
-        return self._overlay.instances_at(self.view.to_photo(point), REACH / self.view.scale)
-
-    def _movable_at(self, point: np.ndarray) -> list[Instance]:
-        """An accepted instance must be selected first, so that a drag meant to pan cannot spoil it."""
-        return [each for each in self._instances_at(point) if each.awaits_review or each is self._selection.instance]
+    def _marks(self, view: View) -> list[Mark]:
+        drag = self._drag if self._dragged else None
+        return [
+            *region_marks(self._editor, view),
+            *(box_lines(box, view) for box in (self._detection.box, drag and drag.box) if box),
+            *pin_marks(self._selection, self._pinning, view),
+            *self._tool.marks(view, drag),
+        ]
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._last, self._dragged = _point(event), False
-        self._drag = self._begin_drag(self._last, event.button(), event.modifiers())
+        self._mouse, self._dragged = _mouse(event), False
+        panning = event.button() == Button.MiddleButton or not self._selection.ready
+        self._drag = Pan(self.view) if panning else self._tool.press(self._mouse)
+        self.canvas.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not (event.button() == Button.LeftButton and self._tool.double_click()):
+            self.mousePressEvent(event)
+        self.refresh()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        point = _point(event)
-        if self._drag is None:
-            self._last = point
-            self._show_cursor()
-        elif np.abs(point - self._last).max() > (0 if self._dragged else CLICK_SLACK):
-            old, self._last, self._dragged = self._last, point, True
-            self._drag.step(old, point)
+        mouse, drag = _mouse(event), self._drag
+        if drag is None or self._mouse is None:
+            self._mouse = mouse
+            self._hover()
+            if self.display.loupe or self._tool.follows_cursor:
+                self.canvas.update()
+            return
+        old, slowed = self._mouse.point, drag.aim is not None and bool(mouse.modifiers & Modifier.ShiftModifier)
+        if np.abs(mouse.point - old).max() > (0 if self._dragged else CLICK_SLACK):
+            self._mouse, self._dragged = mouse, True
+            drag.step(old, old + (mouse.point - old) * SLOWED if slowed else mouse.point)
             self.refresh()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -160,38 +188,54 @@ class Viewport(QWidget):
         drag, self._drag = self._drag, None
         if drag and self._dragged:
             drag.finish()
-        elif isinstance(drag, DrawBox):
-            drag.click()
-        elif drag and event.button() == Button.LeftButton:
-            self._click(self._last)
+        elif drag and self._mouse and self._selection.ready:
+            self._tool.click(self._mouse)
+        self._mouse = _mouse(event)
         self.refresh()
 
+    def leaveEvent(self, event: QEvent) -> None:
+        if self._drag is None:
+            self._mouse = None
+            self.refresh()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom(event.angleDelta().y() / 120, _point(event))
+        self.zoom(event.angleDelta().y() / 120, _mouse(event).point)
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.key() in self._tool.shortcuts()
+        ):
+            event.accept()
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
-            self._set_bare(True)
-        else:
+            self._bare = True
+        elif run := self._tool.shortcuts().get(event.key()):
+            if not event.isAutoRepeat():
+                run()
+        elif not self._nudges.press(event):
             event.ignore()
+        self.refresh()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
-            self._set_bare(False)
+            self._bare = False
+            self.refresh()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         if self._bare:
-            self._set_bare(False)
+            self._bare = False
+            self.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.canvas.native.setGeometry(self.rect())
         self.view.resize((self.width(), self.height()))
         self.refresh()
 
-    def _set_bare(self, bare: bool) -> None:
-        self._bare = bare
-        self.refresh()
 
-
-def _point(event: QSinglePointEvent) -> np.ndarray:
-    return np.array([event.position().x(), event.position().y()])
+def _mouse(event: QSinglePointEvent) -> Mouse:
+    return Mouse(np.array([event.position().x(), event.position().y()]), event.button(), event.modifiers())

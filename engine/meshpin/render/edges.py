@@ -54,11 +54,18 @@ def visible_edges(
     sides = edges.planes @ np.append(camera_from_model.inverse().translation - mesh.centre, 1)
     outline = sides[0] * sides[1] <= 0
     drawn = np.flatnonzero(outline | edges.creases)
-    ends, kept = _in_view(camera_from_model.apply(edges.ends[drawn]), _frustum(camera, within), NEAR * mesh.diameter)
-    if not len(ends):
+    frustum = _frustum(camera, within)
+    ends, kept = _in_view(camera_from_model.apply(edges.ends[drawn]), frustum, NEAR * mesh.diameter)
+    covered = [pinhole.project(ends).reshape(-1, 2)]
+    if within:  # where no line of its own is in view, the model may still hide those of another
+        extremes = camera_from_model.apply(mesh.extremes)
+        extremes = extremes[extremes[:, 2] > NEAR * mesh.diameter]
+        low, high = [-frustum[1, 2], -frustum[3, 2], 1], [frustum[2, 2], frustum[4, 2], 1]
+        covered.append(pinhole.project((extremes / extremes[:, 2:]).clip(low, high)))
+    if not any(map(len, covered)):
         none = np.empty((0, 2, 2)), np.empty(0, bool), np.empty((0, 2)), np.empty(0)
         return VisibleEdges(*none, np.zeros((1, 1)), (np.zeros(2), 1))
-    box = Box.around(pinhole.project(ends).reshape(-1, 2))
+    box = Box.around(np.vstack(covered))
     scale = side / max(box.width, box.height, 1e-6)
     size = int(box.width * scale) + 5, int(box.height * scale) + 5
     small = pinhole.window(box.x - 2 / scale, box.y - 2 / scale, scale, *size)

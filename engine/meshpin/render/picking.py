@@ -1,13 +1,11 @@
 """The point of a model that lies under a pixel."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from meshpin.geometry import Camera, Mesh, Pose
 from meshpin.geometry.simplify import simplified
-from meshpin.render.edges import DRAWN_FACES, corners_of
+from meshpin.render.edges import DRAWN_FACES, corners_of, visible_edges
 from meshpin.render.rasterise import rasterise
 from meshpin.render.shape import shape_of
 
@@ -19,7 +17,7 @@ def point_under(
     mesh: Mesh, camera_from_model: Pose, camera: Camera, pixel: ArrayLike, reach: float, *, snap: bool = True
 ) -> np.ndarray | None:
     """In the mesh file's frame: a visible corner within `reach` pixels, or else the nearest surface within it."""
-    drawn, middle, pose = _drawn(mesh), camera.undistorted(np.asarray(pixel, float)), camera_from_model
+    drawn, middle, pose = detailed(mesh), camera.undistorted(np.asarray(pixel, float)), camera_from_model
     small = camera.pinhole.window(middle[0] - reach, middle[1] - reach, SIDE / (2 * reach), SIDE, SIDE)
     [depth] = rasterise(shape_of(drawn), pose.rotation[None], pose.translation[None], small.matrix, small.size).depth
     rows, columns = np.nonzero(depth)
@@ -39,7 +37,13 @@ def point_under(
     return pose.inverse().apply(small.rays([x, y]) * depth[y, x])
 
 
-@lru_cache(maxsize=64)
-def _drawn(mesh: Mesh) -> Mesh:
-    """Points are picked on the mesh itself, unless that would take longer than a frame."""
+def detailed(mesh: Mesh) -> Mesh:
+    """The mesh itself, for picking and for showing its textures, unless that would take longer than a frame."""
     return mesh if len(mesh.faces) <= 10 * DRAWN_FACES else simplified(mesh, DRAWN_FACES)
+
+
+def prepare_drawing(mesh: Mesh) -> None:
+    """Do the slow first tracing and picking of a mesh, so that later ones fit in a frame."""
+    pose, camera = Pose.placing(mesh.centre, np.array([0, 0, 3 * mesh.diameter]), np.eye(3)), Camera.guess(64, 64)
+    visible_edges(mesh, pose, camera)
+    point_under(mesh, pose, camera, (32, 32), reach=32)
