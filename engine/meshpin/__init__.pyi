@@ -12,6 +12,9 @@ from .geometry import Uncertainty as Uncertainty
 from .pipeline.batch import detect_project as detect_project
 from .pipeline.batch import refine_project as refine_project
 from .pipeline.engine import Engine as Engine
+from .pipeline.evaluating import Evaluation as Evaluation
+from .pipeline.evaluating import evaluate_project as evaluate_project
+from .pipeline.evaluation_page import write_page as write_page
 from .pipeline.events import DetectOptions as DetectOptions
 from .pipeline.events import Found as Found
 from .pipeline.events import Notice as Notice

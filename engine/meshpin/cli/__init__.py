@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from meshpin.cli import engine_commands, project_commands, set_command, window_commands
+from meshpin.cli import carry_command, engine_commands, evaluate_command, project_commands, set_command, window_commands
 from meshpin.cli.output import print_error
 from meshpin.errors import MeshpinError
 
@@ -18,7 +18,9 @@ app.command("import")(project_commands.import_data)
 app.command("set")(set_command.set_settings)
 app.command("detect")(engine_commands.detect)
 app.command("refine")(engine_commands.refine)
+app.command("carry")(carry_command.carry)
 app.command("train")(engine_commands.train)
+app.command("evaluate")(evaluate_command.evaluate)
 app.command("export")(project_commands.export)
 app.command("synth")(engine_commands.synth)
 app.command("background")(engine_commands.background)

@@ -72,6 +72,11 @@ class Provenance(Record, frozen=True):
     corrected: bool = False  # moved by hand since it began
     bulk: bool = False  # accepted together with others
 
+    @property
+    def is_assisted(self) -> bool:
+        """Whether it began as one of the engine's proposals."""
+        return self.how in ("engine", "carried")
+
     @classmethod
     def now(cls, how: How, method: str = "", version: str = "") -> Self:
         try:
