@@ -28,6 +28,7 @@ def own_user_folders(tmp_path, monkeypatch):
     for kind in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):  # where Qt's file dialogs keep history
         QSettings.setPath(kind, QSettings.Scope.UserScope, str(tmp_path / "config"))
     Preferences().search_ahead = False  # so that the engine is asked only for what a test does
+    Preferences().keep("open/Camera", True)
 
 
 @pytest.fixture(autouse=True)

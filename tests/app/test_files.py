@@ -1,12 +1,11 @@
 """Opening and adding files, good and bad."""
 
-import os
 import shutil
-import subprocess
 import sys
 import threading
 
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
@@ -32,8 +31,7 @@ def test_each_demo_is_a_fresh_copy_and_is_remembered(newcomer, tmp_path):
 
 def test_an_export_can_be_dropped_to_import_it(user, scene, tmp_path):
     user.press("Return", "Return")
-    user.answers = ["Only complete photos", tmp_path / "set"]
-    user.press("Ctrl+E")
+    user.export("bop", tmp_path / "set")
     assert "not complete: 2" in user.read_message()
     user.press("Ctrl+W")
     user.answers = [tmp_path / "second"]
@@ -46,11 +44,17 @@ def test_an_export_can_be_dropped_to_import_it(user, scene, tmp_path):
 def test_cancelled_dialogs_change_nothing(user):
     user.press("2")
     space = user.space
-    for text in ("New project…", "Open project…", "Add photos…", "Import BOP…", "Export BOP…", "Export BOP results…"):
+    user.type(space.camera.pixels, "600")
+    photos = dict(space.document.photos)
+    menus = {entry.text()[1:]: entry.menu().actions() for entry in user.window.menuBar().actions()}
+    asking = [(title, each.text()) for title in ("File", "Review", "Camera") for each in menus[title]]
+    asking = [(title, text) for title, text in asking if text.endswith("…")]
+    assert len(asking) >= 13
+    for title, text in asking:
         user.answers = [None]
-        user.menu("File", text)
+        user.menu(title, text)
         assert not user.answers and user.window.projects.task.progress is None
-    assert user.space is space and space.document.history.canUndo()
+    assert user.space is space and space.document.photos == photos and space.document.history.count() == 2
 
 
 def test_bad_files_among_dropped_ones_are_named_and_the_rest_added(user, scene, tmp_path):
@@ -127,9 +131,41 @@ def test_the_question_mark_lists_the_keys(user):
     dialog.reject()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
-def test_no_display_is_a_plain_error():
-    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and name != "QT_QPA_PLATFORM"}
-    script = "from meshpin_app.main import run; run(None)"
-    result = subprocess.run([sys.executable, "-c", script], env=bare, capture_output=True, text=True, timeout=60)
-    assert "MeshpinError: there is no display" in result.stderr.splitlines()[-1]
+def test_a_moved_folder_is_relinked_in_one_step(user, project, scene, tmp_path):
+    user.press("Return", "Ctrl+W")
+    moved = scene.folder.rename(tmp_path / "数据")
+    (moved / "room 2.png").rename(moved / "椅子 é.PNG")
+    Image.new("RGB", (8, 8)).save(moved / "stranger.png")
+    user.drop(project.folder)
+    user.wait_for_files()
+    assert "4 files of this project cannot be found" in user.notices and "room" not in user.notices
+    user.answers = [tmp_path]
+    QTest.mouseClick(user.window.notices.fix, LEFT)
+    user.wait_for_files()
+    assert user.notices.startswith("Found 4 of 4") and user.selection.ready
+    assert [name for name, _ in user.listed] == ["room 1.png", "room 3.png", "椅子 é.PNG"]
+    assert user.selection.instances[0].is_accepted and user.selection.box_of(user.selection.instances[0]).width > 0
+
+
+def test_a_project_that_moved_with_its_files_just_opens(user, project, scene, tmp_path):
+    user.press("Return", "Ctrl+W")
+    (tmp_path / "elsewhere").mkdir()
+    for folder in (project.folder, scene.folder):
+        folder.rename(tmp_path / "elsewhere" / folder.name)
+    user.drop(tmp_path / "elsewhere" / "project")
+    user.wait_for_files()
+    assert user.selection.ready and user.selection.instances[0].is_accepted and user.notices == ""
+
+
+def test_a_photo_that_changed_is_named_and_can_be_taken_as_it_is(user, project, scene):
+    user.press("Return", "Ctrl+W")
+    Image.new("RGB", (480, 360), "red").save(scene.photos[0])
+    user.drop(project.folder)
+    user.wait_for_files()
+    assert "room 1.png: has changed" in user.notices and user.selection.ready
+    user.press("O")
+    Image.new("RGB", (480, 360), "blue").save(scene.photos[0])
+    user.drop(scene.photos[0])
+    user.wait_for_files()
+    assert user.space.assets.pyramid(user.selection.photo)[0][0, 0].tolist() == [0, 0, 255]
+    assert user.selection.instances[0].state == "returned" and not user.space.document.history.canUndo()

@@ -80,8 +80,7 @@ def test_from_dropped_files_to_exported_poses(newcomer, scene, tmp_path):
     assert "templates alone" in notice
 
     # 5. Export.
-    user.answers = ["Include incomplete photos", tmp_path / "set"]
-    user.menu("File", "Export BOP…")
+    user.export("bop", tmp_path / "set", incomplete=True)
     message = user.read_message()
     assert "2 poses in 3 photos" in message and "not calibrated" in message
     [table] = (tmp_path / "set").glob("test/*/scene_gt.json")
@@ -89,8 +88,7 @@ def test_from_dropped_files_to_exported_poses(newcomer, scene, tmp_path):
     exported = [Pose(pose["cam_R_m2c"], pose["cam_t_m2c"]) for [pose] in poses[:2]]
     assert np.allclose(exported[0].matrix, accepted.camera_from_model.matrix)
     assert scene.error(exported[1], Camera.from_matrix(cameras[1]["cam_K"], 480, 360)) < 8
-    user.answers = [tmp_path / "results.csv"]
-    user.menu("File", "Export BOP results…")
+    user.export("bop-results", tmp_path / "results.csv")
     assert "in 2 photos" in user.read_message()
     assert len((tmp_path / "results.csv").read_text().splitlines()) > 4
 
@@ -119,7 +117,7 @@ def test_a_click_finds_the_chair_and_its_pose_is_learned_unasked(newcomer, proje
     assert scene.error(found.camera_from_model, found.camera) < 8
     assert "likely to be right" in user.space.instances.trust.text()
     user.press("Return")
-    user.wait(lambda: engine.last_chore and engine.last_chore.teaching.examples)
+    user.wait(lambda: user.space.preparation.done and user.space.preparation.done.teaching.examples)
     assert list(project.cache.glob("lessons/*")) and user.notices == ""
 
 

@@ -1,14 +1,12 @@
 """Choosing, accepting and rejecting; the camera; undo."""
 
 import numpy as np
-from msgspec.structs import replace
 from PySide6.QtCore import Qt
 
 from app.scene import CAMERA
 from meshpin.pipeline.events import Found, Sampled
 from meshpin.project import StoredProposals
 from meshpin_app.jobs.worker import Ended
-from meshpin_app.look.words import pose_in_words
 
 
 def store_proposals(user, *proposals):
@@ -77,7 +75,7 @@ def test_typing_a_focal_length_returns_poses_that_move(user):
     assert user.selection.photo.camera == CAMERA.with_focal(1500, "calibrated")
     assert user.selection.instance.state == "returned"  # so the Enter that ended the typing accepted nothing
     assert not user.selection.photo.complete
-    assert "The camera changed" in user.space.instances.pose.text()
+    assert "The camera changed" in user.space.instances.note.text()
 
 
 def test_typing_in_a_field_triggers_no_keys(user):
@@ -94,13 +92,6 @@ def test_a_model_is_placed_by_hand_in_place_of_a_bad_proposal(user):
     assert instance.provenance.how == "hand"
     assert np.allclose(user.model_spot(), user.space.viewport.view.screen / 2)
     assert 60 < user.selection.box_of(instance).height < 250
-
-
-def test_the_pose_is_told_in_words(user, scene):
-    model, instance = replace(user.selection.model, unit="mm"), user.selection.instance
-    assert pose_in_words(instance, model, scene.mesh) == "2.40 m away, seen from 20° above\nTurned 35°, level"
-    rolled = instance.camera_from_model.turned([0, 0, np.radians(10)], scene.mesh.centre)
-    assert pose_in_words(replace(instance, camera_from_model=rolled), model, scene.mesh).endswith("leaning 10° right")
 
 
 def test_undoing_an_edit_on_another_photo_shows_that_photo(user):
@@ -127,10 +118,27 @@ def test_a_hundred_mixed_edits_all_undo_and_redo(user, puppet, scene, project):
 
     def remove_photo():
         if len(document.photos) > 2:
-            user.window.toolbar.remove.trigger()
+            user.window.toolbar.review.remove.trigger()
 
+    def organise():
+        def fill(dialog):
+            dialog.scope.setCurrentIndex(dialog.scope.count() - 1)
+            dialog.scene.setText(f"scene {rng.integers(1000)}")
+            user.submit(dialog)
+
+        user.answers = [fill]
+        user.press("Ctrl+L")
+
+    def search():
+        user.press("F")
+        puppet.reply(puppet.request()[0], Found((scene.rated(0.9, x=rng.uniform(-900, 900)),)), Ended())
+        user.press("Ctrl+Return")
+
+    keys = "1", "2", "3", "H", "Return", "Del", "C", "A", "D", "X", "O"
     edits = [
-        *(lambda key=key: user.press(key) for key in ("1", "2", "3", "H", "Return", "Del", "C", "A", "D")),
+        organise,
+        search,
+        *(lambda key=key: user.press(key) for key in keys),
         *(lambda keys=keys: drag(keys) for keys in (Qt.NoModifier, Qt.ShiftModifier, Qt.ControlModifier)),
         lambda: user.type(user.space.camera.pixels, str(rng.integers(400, 900))),
         lambda: user.type(user.space.models.category, f"seat {rng.integers(1000)}"),
@@ -153,6 +161,7 @@ def test_a_hundred_mixed_edits_all_undo_and_redo(user, puppet, scene, project):
             states.append(state())
     texts = {document.history.text(index) for index in range(document.history.count())}
     assert {"Refine", "Correct pose", "Accept", "Reject", "Remove photo", "Change model", "Set focal length"} <= texts
+    assert {"Organise photos", "Accept all confident", "Skip photo", "Flag occluded"} <= texts
     for expected in states[-2::-1]:
         user.press("Ctrl+Z")
         assert state() == expected

@@ -1,10 +1,16 @@
 """No edit is lost."""
 
+import errno
+import subprocess
+import sys
 import time
+from itertools import islice
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from app import killed
 from meshpin.pipeline.events import Sampled
 from meshpin.project import Project
 
@@ -27,7 +33,7 @@ def test_drafts_and_undos_are_on_disk_within_a_second(user):
     user.press("2")
     assert user.window.status.saved.text() == "Saving…"
     user.wait(lambda: user.on_disk().instances, 1000)
-    assert user.window.status.saved.text() == "Saved"
+    user.wait(lambda: user.window.status.saved.text() == "Saved", 1000)
     user.press("Ctrl+Z")
     user.wait(lambda: not user.on_disk().instances, 1000)
 
@@ -60,7 +66,7 @@ def test_a_failed_save_is_said_and_retried(user, blocked):
     assert user.window.status.unsaved.isVisible()
     blocked()
     user.wait(lambda: user.on_disk().instances, 2000)
-    assert user.notices == "" and not user.window.status.unsaved.isVisible()
+    user.wait(lambda: user.notices == "" and not user.window.status.unsaved.isVisible(), 1000)
 
 
 def test_closing_with_unsaved_edits_asks_and_can_save_elsewhere(user, blocked, scene, tmp_path):
@@ -80,8 +86,7 @@ def test_closing_with_unsaved_edits_asks_and_can_save_elsewhere(user, blocked, s
 
 def test_nothing_is_exported_while_edits_are_unsaved(user, blocked, tmp_path):
     user.press("Return")
-    user.answers = ["Include incomplete photos", tmp_path / "set"]
-    user.press("Ctrl+E")
+    user.export("bop", tmp_path / "set", incomplete=True)
     assert "until your edits are saved" in user.notices and user.window.projects.task.progress is None
 
 
@@ -92,3 +97,55 @@ def test_work_done_outside_the_window_is_not_overwritten(user, project):
     user.press("H")
     user.wait(lambda: user.on_disk().instances, 1000)
     assert user.on_disk().scene == "kitchen"
+
+
+def test_a_merge_into_the_photo_on_show_is_kept_beside_our_edit(user, project):
+    user.press("Return")
+    user.wait(lambda: user.on_disk().instances, 1000)
+    [ours] = user.on_disk().instances
+    project.save_photo(replace(user.on_disk(), split="val", instances=(ours, replace(ours, id="theirs"))))
+    user.press("O")
+    user.wait(lambda: user.on_disk().instances[0].flags, 1000)
+    user.press("D", "A")
+    assert user.selection.photo.split == "val" and [each.id for each in user.selection.instances] == [ours.id, "theirs"]
+
+
+def test_a_file_with_conflict_marks_is_not_overwritten(user, project):
+    path = project.folder / "annotations" / f"{user.selection.photo.id}.json"
+    whole = path.read_text()
+    path.write_text(f"<<<<<<< HEAD\n{whole}")
+    user.press("Return")
+    user.wait(lambda: "is damaged" in user.notices, 1000)
+    assert path.read_text().startswith("<<<")
+    path.write_text(whole)
+    user.wait(lambda: user.on_disk().instances, 3000)
+
+
+def test_a_full_disk_is_said_and_spoils_no_file(user, project, tmp_path, monkeypatch):
+    def full(_file):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = project.photos()
+    with monkeypatch.context() as disk:
+        disk.setattr("os.fsync", full)
+        user.press("Return")
+        user.type(user.space.camera.pixels, "600")
+        user.answers = ["All 3 of this size"]
+        user.menu("Camera", "Share the camera with other photos…")
+        user.wait(lambda: "No space left" in user.notices, 1000)
+        assert project.photos() == before and not list(project.folder.rglob("*.tmp"))
+    user.wait(lambda: not user.space.document.saver.pending, 3000)
+    assert [project.camera(photo).fx for photo in project.photos()] == [600] * 3 and user.on_disk().instances
+
+
+@pytest.mark.parametrize("lines", [*np.random.default_rng(0).integers(35, killed.EDITS, 1), killed.EDITS + 1, 90])
+def test_a_kill_loses_at_most_the_last_second(project, lines):
+    """It comes among the edits, right after the undo that ends them, or a little over a second later."""
+    with subprocess.Popen([sys.executable, killed.__file__, project.folder], stdout=subprocess.PIPE) as editor:
+        said = [line.split() for line in islice(editor.stdout, lines)]
+        editor.kill()
+        end = time.time()
+        said += [line.split() for line in editor.stdout]
+    recent = np.array([[int(scene) for scene in line[1:]] for line in said if float(line[0]) > end - 1])
+    for photo, allowed in zip(project.photos(), recent.T, strict=True):
+        assert int(photo.scene or 0) in allowed

@@ -13,7 +13,7 @@ PATIENCE_MS = 180_000  # the engine's first start compiles it
 class User:
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
-        self.answers = []  # for the dialogs to come: a path to type, or a button's text, or None to cancel
+        self.answers = []  # for the dialogs to come: a path, a button's text, a function of it, or None to cancel
         self.questions = []
         self._watch = QTimer(window, interval=10)
         self._watch.timeout.connect(self._answer)
@@ -42,6 +42,11 @@ class User:
     @property
     def instance_rows(self):
         rows = self.space.instances.rows
+        return [(row.title, row.detail) for row in map(rows.describe, rows.keys)]
+
+    @property
+    def listed(self):
+        rows = self.space.photos.rows
         return [(row.title, row.detail) for row in map(rows.describe, rows.keys)]
 
     def on_disk(self):
@@ -78,8 +83,36 @@ class User:
         for key in (Qt.Key.Key_Home, *[Qt.Key.Key_Down] * choice.findText(label), Qt.Key.Key_Return):
             QTest.keyClick(choice.view(), key)
 
-    def click_row(self, rows, index):
-        QTest.mouseClick(rows.viewport(), LEFT, pos=rows.visualRect(rows.model().index(index, 0)).center())
+    def click_row(self, rows, index, keys=NO_KEYS, click=QTest.mouseClick):
+        click(rows.viewport(), LEFT, keys, rows.visualRect(rows.model().index(index, 0)).center())
+
+    def export(self, format_name, path, **options):
+        self.answers = [lambda dialog: self._fill(dialog, format_name, path, options), *self.answers]
+        self.press("Ctrl+E")
+
+    def import_(self, format_name, path, **options):
+        self.answers = [lambda dialog: self._fill(dialog, format_name, path, options), *self.answers]
+        self.press("Ctrl+I")
+
+    def _fill(self, dialog, format_name, path, options):
+        """A dialog that complains is cancelled, and its complaint kept among the questions."""
+        dialog.choice.show_value(format_name)
+        dialog.place.line.setText(str(path))
+        for name, value in options.items():
+            control = dialog.controls[name]
+            assert control.isVisible()
+            control.setChecked(value) if isinstance(value, bool) else getattr(control, "line", control).setText(value)
+        self.submit(dialog)
+
+    def submit(self, dialog):
+        QTest.mouseClick(dialog.go, LEFT)
+        if dialog.isVisible():
+            self.questions.append(dialog.complaint.text())
+            dialog.reject()
+
+    def go_to(self, row):
+        self.click_row(self.space.photos.rows, row)
+        self.wait_for_photo()
 
     def menu(self, title, text):
         bar = self.window.menuBar()
@@ -150,6 +183,8 @@ class User:
         self.questions.append(dialog.text() if isinstance(dialog, QMessageBox) else dialog.windowTitle())
         if answer is None:
             dialog.reject()
+        elif callable(answer):
+            answer(dialog)
         elif isinstance(dialog, QFileDialog):
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answer))
             dialog.accept()

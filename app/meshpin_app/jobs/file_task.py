@@ -1,6 +1,7 @@
 """Opening, adding, importing and exporting, on a thread."""
 
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -8,17 +9,20 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from meshpin.errors import MeshpinError, naming
-from meshpin.formats.mesh import MESH_SUFFIXES
-from meshpin.formats.photo import PHOTO_SUFFIXES
+from meshpin.formats.mesh import COMPANION_SUFFIXES, MESH_SUFFIXES
 from meshpin.pipeline.events import Progress
-from meshpin.pipeline.exporting import Exported
+from meshpin.pipeline.exchange import Exported, Imported
 from meshpin.project import Project
-from meshpin.project.adding import add_models, add_photos, files_under
+from meshpin.project.adding import PHOTO_AND_VIDEO_SUFFIXES, add_models, add_photos, files_under
+from meshpin.project.relink import relink
 from meshpin.project.store import PROJECT_FILE, Report
+from meshpin.words import counted
 from meshpin_app.model.background import Background
 from meshpin_app.model.document import Contents
 
-Work = Callable[[Report], Iterator[Progress | Exported]]
+Outcome = Imported | Exported | str  # what was done
+Work = Callable[[Report], Iterator[Progress | Outcome]]
+Result = tuple[Contents | None, Outcome | None]
 
 
 class FileTask(QObject):
@@ -28,7 +32,7 @@ class FileTask(QObject):
     changed = Signal()
     problem = Signal(str)
     loaded = Signal(object)  # Contents
-    exported = Signal(object)  # Exported
+    done = Signal(object)  # an Outcome, after `loaded`
     _progressed = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -52,14 +56,17 @@ class FileTask(QObject):
         self.stop()
         self._background.close()
 
-    def _run(self, work: Work | None, folder: Path | None) -> Contents | Exported | None:
+    def _run(self, work: Work | None, folder: Path | None) -> Result:
+        outcome = None
+
         def report(error: MeshpinError) -> None:
             self.problem.emit(str(error))
 
         try:
-            for event in work(report) if work else ():
-                if isinstance(event, Exported):
-                    return event
+            for event in _explained(work, report) if work else ():
+                if not isinstance(event, Progress):
+                    outcome = event
+                    continue
                 self._progressed.emit(event)
                 if self._stop.is_set():
                     break
@@ -68,39 +75,57 @@ class FileTask(QObject):
                 raise
             report(error)
         if folder is None or (self._stop.is_set() and not (folder / PROJECT_FILE).exists()):
-            return None
-        return Contents.read(folder, report)
+            return None, outcome
+        return Contents.read(folder, report), outcome
 
     def _show(self, progress: Progress | None) -> None:
         self.progress = progress
         self.changed.emit()
 
-    def _finish(self, future: Future[Contents | Exported | None]) -> None:
+    def _finish(self, future: Future[Result]) -> None:
         self._show(None)
         try:
-            result = future.result()
+            contents, outcome = future.result()
         except MeshpinError as error:
             self.problem.emit(str(error))
             return
-        if result is not None:
-            (self.loaded if isinstance(result, Contents) else self.exported).emit(result)
+        if contents:
+            self.loaded.emit(contents)
+        if outcome:
+            self.done.emit(outcome)
 
 
-def adding(
-    folder: Path, paths: Sequence[Path], report: Report, suffixes: frozenset[str] = PHOTO_SUFFIXES | MESH_SUFFIXES
-) -> Iterator[Progress]:
+def _explained(work: Work, report: Report) -> Iterator[Progress | Outcome]:
+    """Even a fault of our own must end in a message, and in reading what the work had written by then."""
+    try:
+        yield from work(report)
+    except MeshpinError:
+        raise
+    except Exception as error:
+        traceback.print_exception(error)
+        raise MeshpinError(f"That failed ({type(error).__name__}: {error}); no annotation is lost") from error
+
+
+def relinking(folder: Path, place: Path, report: Report) -> Iterator[Progress | str]:
+    found = lost = 0
+    for found, lost in relink(Project(folder), place, report):
+        yield Progress("Looking for the moved files", found / max(lost, 1))
+    yield f"Found {found} of {counted(lost, 'missing file')} in {place}." if lost else "No file is missing."
+
+
+def adding(folder: Path, paths: Sequence[Path], report: Report) -> Iterator[Progress]:
     """Add photos and meshes, in any mixture of files and folders, to the project in `folder`, creating it if needed."""
     project = Project.open_or_create(folder)
     with naming(folder, "cannot be added to"):
-        files = list(files_under(paths, suffixes))
+        files = list(files_under(paths, PHOTO_AND_VIDEO_SUFFIXES | MESH_SUFFIXES))
     if paths and not files:
         raise MeshpinError(f"{paths[0]}: holds no photos or meshes")
     meshes = [file for file in files if file.suffix.lower() in MESH_SUFFIXES]
-    photos = [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
+    photos = [file for file in files if file.suffix.lower() in PHOTO_AND_VIDEO_SUFFIXES]
     for stranger in sorted(set(files) - {*meshes, *photos}):
-        if stranger.suffix.lower() != ".mtl":  # comes along with an OBJ
+        if stranger.suffix.lower() not in COMPANION_SUFFIXES:
             report(MeshpinError(f"{stranger}: is neither a photo nor a mesh that Meshpin reads"))
     for done, _ in enumerate(add_models(project, meshes, report=report), 1):
         yield Progress("Adding models", done / len(files))
     for done, _ in enumerate(add_photos(project, photos, report), len(meshes) + 1):
-        yield Progress("Adding photos", done / len(files))
+        yield Progress("Adding photos", min(done / len(files), 1))  # a video is many photos

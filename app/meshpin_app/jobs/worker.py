@@ -4,16 +4,26 @@ import os
 import signal
 import threading
 import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
+from typing import TYPE_CHECKING, Protocol
 
 from meshpin.errors import MeshpinError
-from meshpin.pipeline.events import DeviceName
-from meshpin.pipeline.jobs import DetectJob, PrepareJob, RefineJob
+from meshpin.pipeline.events import DeviceName, Event
 
-Job = DetectJob | RefineJob | PrepareJob
+if TYPE_CHECKING:
+    from meshpin.pipeline.engine import Engine
+
+
+class Job(Protocol):
+    """It must pickle."""
+
+    def run(self, engine: "Engine") -> Iterator[Event]: ...
+
+
 Request = tuple[int, Job | None]  # each reply carries its request's number; None only cancels
 
 START_UP = 0  # the number on replies to no request

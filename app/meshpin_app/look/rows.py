@@ -36,6 +36,8 @@ class RowList(QListView):
         self.keys: list[str] = []
         self.current: str | None = None
         self.takes_many = False
+        self._fitting = 0, 0
+        self._limit: float | None = None
         self.marked: Collection[str] = ()
         self._model = _Keys(self)
         self.setModel(self._model)
@@ -65,7 +67,13 @@ class RowList(QListView):
 
     def fit_height(self, least: int, most: int) -> None:
         """Be as tall as the rows, within these numbers of them."""
-        self.setFixedHeight(self.row_height * max(least, min(len(self.keys), most)))
+        self._fitting = least, most
+        self.setFixedHeight(round(self.row_height * max(least, min(len(self.keys), most, self._limit or most))))
+
+    def limit_height(self, rows: float | None) -> None:
+        """Overrides `fit_height`. Half a row shows that there are more."""
+        self._limit = rows
+        self.fit_height(*self._fitting)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         key, held = self.key_at(event.position().toPoint()), event.modifiers()

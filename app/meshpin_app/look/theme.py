@@ -44,7 +44,7 @@ QToolBar::separator { width: 1px; background: $line; margin: 5px 6px; }
 QToolButton { border: none; border-radius: 6px; padding: 5px 8px; }
 QToolButton:hover { background: $line; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }
-QToolButton#small { padding: 3px; border-radius: 4px; }
+QToolButton#small { padding: 0; border-radius: 4px; }
 QToolButton#small::menu-indicator { image: none; }
 QToolButton#chip { border: 1px solid $line; border-radius: 10px; padding: 2px 3px; color: $muted; font-size: 11px; }
 QToolButton#chip:checked { border-color: $accent; color: $text; }
@@ -57,8 +57,9 @@ QLineEdit:focus, QComboBox:hover { border-color: $accent; }
 QComboBox { padding-left: 6px; combobox-popup: 0; }
 QComboBox::drop-down { border: none; }
 QComboBox QAbstractItemView { background: $field; selection-background-color: $chosen; selection-color: $text; }
-QCheckBox::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; }
-QCheckBox::indicator:checked { background: $accent; border-color: $accent; }
+QCheckBox::indicator, QListWidget::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; }
+QListWidget::item { height: 22px; padding-left: 4px; }
+QCheckBox::indicator:checked, QListWidget::indicator:checked { background: $accent; border-color: $accent; }
 QListView#cells { background: $canvas; border: none; outline: none; padding: 8px; }
 QListWidget, QPlainTextEdit { background: $field; border: 1px solid $line; border-radius: 4px; }
 QScrollArea, QListView#rows { background: $panel; border: none; outline: none; }

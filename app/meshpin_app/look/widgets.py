@@ -134,6 +134,7 @@ def small_button(icon_name: str, tip: str, *, text: str = "", checkable: bool = 
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     if icon_name:
         set_icon(button, icon_name)
+        button.setFixedSize(24, 24)
     return button
 
 

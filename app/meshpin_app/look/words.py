@@ -4,14 +4,11 @@ import math
 import re
 from collections.abc import Mapping
 
-import numpy as np
-
 from meshpin.formats.photo import FULL_FRAME_DIAGONAL
-from meshpin.geometry import Camera, FocalSource, Mesh, Uncertainty
-from meshpin.geometry.pose import rotation_towards
-from meshpin.geometry.views import view_rotation
-from meshpin.project import Instance, ModelRecord
+from meshpin.geometry import Camera, FocalSource, Uncertainty
+from meshpin.project import ModelRecord
 from meshpin.project.records import MILLIMETRES, Unit
+from meshpin.words import counted as counted
 
 FOCAL_SOURCES: dict[FocalSource, str] = {
     "calibrated": "calibrated",
@@ -19,10 +16,6 @@ FOCAL_SOURCES: dict[FocalSource, str] = {
     "estimated": "estimated",
     "guessed": "guessed",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def chance(confidence: float) -> str:
@@ -56,22 +49,3 @@ def length(value: float, unit: Unit) -> str:
     if scale is None:
         return f"{value:.4g} units"
     return f"{value * scale / 1000:.2f} m" if value * scale >= 1000 else f"{value * scale:.3g} mm"
-
-
-def pose_in_words(instance: Instance, model: ModelRecord, mesh: Mesh) -> str:
-    """Distance, and the angles of `view_rotation` followed by a roll about the line of sight."""
-    pose = instance.camera_from_model
-    position = pose.apply(mesh.centre)
-    if position[2] <= 0:
-        return "It is behind the camera, so it cannot be seen. Reject it, and place the model again."
-    aimed_from_model = rotation_towards(position).T @ pose.rotation
-    right, down, forward = view_rotation(model.up, 0, 0) @ -aimed_from_model[2]
-    azimuth, elevation = np.degrees([np.arctan2(right, -forward), np.arcsin(np.clip(-down, -1, 1))])
-    rolled = aimed_from_model @ view_rotation(model.up, azimuth, elevation).T
-    roll = round(math.degrees(math.atan2(rolled[1, 0], rolled[0, 0])))
-    tilt = f"leaning {abs(roll)}° {'right' if roll > 0 else 'left'}" if roll else "level"
-    return (
-        f"{length(float(np.linalg.norm(position)), model.unit)} away, "
-        f"seen from {abs(elevation):.0f}° {'above' if elevation >= 0 else 'below'}\n"
-        f"Turned {round(azimuth) % 360}°, {tilt}"
-    )

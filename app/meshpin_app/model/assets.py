@@ -1,5 +1,6 @@
 """Photos, thumbnails and meshes, read in the background."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -15,10 +16,11 @@ from meshpin.formats.photo import read_photo, read_thumbnail
 from meshpin.geometry import Camera, Mesh
 from meshpin.pipeline.sources import load_mesh
 from meshpin.project import ModelRecord, PhotoRecord
+from meshpin.project.changes import check_unchanged
 from meshpin.render.picking import prepare_drawing
 from meshpin.render.pictures import portrait
 from meshpin_app.model.background import Background
-from meshpin_app.model.document import Document
+from meshpin_app.model.document import Contents, Document
 
 THUMBNAIL_SIDE = 128
 SMALLEST_LEVEL = 512
@@ -31,8 +33,9 @@ class _Shelf(QObject):
 
     arrived = Signal()
 
-    def __init__(self, document: Document, errors: dict[Path, str]) -> None:
+    def __init__(self, document: Document, errors: dict[Path, str], names_missing: bool = False) -> None:
         super().__init__(document)
+        self._names_missing = names_missing  # photos go missing by the thousand, and are told of together
         self._document, self._errors = document, errors
         self.background = Background(self)
         self._reads: dict[Path, Future[Any]] = {}
@@ -51,8 +54,8 @@ class _Shelf(QObject):
     def cancel_all_but(self, paths: set[Path]) -> None:
         self.keep_only({path for path in self._reads if path in paths or path in self._values or path in self._errors})
 
-    def forget_failures(self) -> None:
-        self.keep_only(self._reads.keys() - self._errors.keys())
+    def forget(self, paths: set[Path]) -> None:
+        self.keep_only(self._reads.keys() - paths)
 
     def _store(self, path: Path, future: Future[Any]) -> None:
         if self._reads.get(path) is not future:
@@ -62,7 +65,8 @@ class _Shelf(QObject):
         except MeshpinError as error:
             if self._errors.get(path) != str(error):
                 self._errors[path] = str(error)
-                self._document.problem.emit(str(error))
+                if self._names_missing or os.path.lexists(path):
+                    self._document.problem.emit(str(error))
         self.arrived.emit()
 
 
@@ -73,7 +77,9 @@ class Assets:
         self._document = document
         self._paths: dict[str, Path] = {}
         self._errors: dict[Path, str] = {}
-        self.photos, self.thumbnails, self.meshes = self._shelves = [_Shelf(document, self._errors) for _ in range(3)]
+        self.photos, self.thumbnails, self.meshes = self._shelves = [
+            _Shelf(document, self._errors, names_missing) for names_missing in (False, False, True)
+        ]
 
     def _file(self, record: PhotoRecord | ModelRecord) -> Path:
         """Remembered, as it is asked for many times in each frame."""
@@ -85,14 +91,14 @@ class Assets:
         return self._errors.get(self._file(record), "")
 
     def pyramid(self, photo: PhotoRecord) -> Pyramid | None:
-        return self.photos.get(self._file(photo), partial(read_pyramid, camera=self._document.camera(photo)))
+        return self.photos.get(self._file(photo), partial(self._read_photo, photo))
 
     def thumbnail(self, photo: PhotoRecord) -> np.ndarray | None:
         return self.thumbnails.get(self._file(photo), partial(read_thumbnail, side=THUMBNAIL_SIDE))
 
     def mesh(self, model_id: str) -> Mesh | None:
         model = self._document.models.get(model_id)
-        return self.meshes.get(self._file(model), _read_drawable) if model else None
+        return self.meshes.get(self._file(model), partial(self._read_mesh, model)) if model else None
 
     def is_loading(self, model_id: str) -> bool:
         model = self._document.models.get(model_id)
@@ -109,15 +115,36 @@ class Assets:
         self.thumbnails.cancel_all_but({self._file(photo) for photo in wanted})
         self.thumbnails.keep_only({self._file(photo) for photo in held})
 
-    def retry(self) -> None:
-        """Give unreadable files another chance."""
+    def retry(self, contents: Contents) -> None:
+        """Give unreadable files another chance, and read again those that `contents` knows by another content."""
+        old = {each.path: each.sha256 for each in _records(self._document)}
+        changed = {self._file(each) for each in _records(contents) if old.get(each.path, each.sha256) != each.sha256}
         for shelf in self._shelves:
-            shelf.forget_failures()
+            shelf.forget(changed | self._errors.keys())
         self._errors.clear()
 
     def close(self) -> None:
         for shelf in self._shelves:
             shelf.background.close()
+
+    def _read_photo(self, photo: PhotoRecord, path: Path) -> Pyramid:
+        self._check(photo)
+        return read_pyramid(path, self._document.camera(photo))
+
+    def _read_mesh(self, model: ModelRecord, path: Path) -> Mesh:
+        self._check(model)
+        return _read_drawable(path)
+
+    def _check(self, record: PhotoRecord | ModelRecord) -> None:
+        """A file that has changed is named, and shown all the same."""
+        try:
+            check_unchanged(self._document.project, record)
+        except MeshpinError as error:
+            self._document.problem.emit(str(error))
+
+
+def _records(of: Document | Contents) -> list[PhotoRecord | ModelRecord]:
+    return [*of.photos.values(), *of.models.values()]
 
 
 def read_pyramid(path: Path, camera: Camera) -> Pyramid:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,6 +15,7 @@ from meshpin.geometry import Camera, Proposal
 from meshpin.pipeline.teaching import Teaching, accepted_examples
 from meshpin.project import ModelRecord, PhotoRecord, Project, StoredProposals
 from meshpin.project.merge import save_changes
+from meshpin.project.relink import missing
 from meshpin.project.store import Report, natural_order
 from meshpin_app.model.outlook import Outlook, outlook, read_outlooks
 from meshpin_app.model.saver import Saver
@@ -31,6 +32,7 @@ class Contents:
     photos: dict[str, PhotoRecord]
     shared_cameras: dict[str, Camera]
     outlooks: dict[str, Outlook]
+    missing: int  # photos and meshes whose files have gone
 
     @classmethod
     def read(cls, folder: Path, report: Report) -> Self:
@@ -44,7 +46,9 @@ class Contents:
                 report(error)
             else:
                 photos[photo.id] = photo
-        return cls(project, project.models(), photos, cameras, read_outlooks(project))
+        models = project.models()
+        gone = missing(project, [*photos.values(), *models.values()])
+        return cls(project, models, photos, cameras, read_outlooks(project), len(gone))
 
 
 class Document(QObject):
@@ -70,6 +74,8 @@ class Document(QObject):
 
     def load(self, contents: Contents) -> None:
         """Take over what is on disk. Nothing may be waiting to be saved."""
+        if self.history.count() and not self._only_adds(contents):
+            self.history.clear()  # undoing would take away what was imported
         self.models, self.photos = dict(contents.models), dict(contents.photos)
         self.shared_cameras = dict(contents.shared_cameras)
         self.outlooks = dict(contents.outlooks)  # of the photos that have proposals
@@ -178,6 +184,13 @@ class Document(QObject):
             copy.save_photo(replace(photo, path=copy.relative(self.project.file(photo))))
             if proposals := self.proposals(photo.id):
                 copy.save_proposals(photo.id, StoredProposals(proposals))
+
+    def _only_adds(self, contents: Contents) -> bool:
+        """Whether all that is in memory is on disk too, but for where its files lie."""
+        pairs: list[tuple[Any, Any]] = [(old, contents.photos.get(name)) for name, old in self.photos.items()]
+        pairs += [(old, contents.models.get(name)) for name, old in self.models.items()]
+        cameras = all(self.shared_cameras.get(name, new) == new for name, new in contents.shared_cameras.items())
+        return cameras and all(new and replace(new, path=old.path) == old for old, new in pairs)
 
     def _save_model(self, model_id: str, change: Callable[[Models], Models]) -> None:
         project = self.project  # the file may have gained models from the command line: keep them

@@ -99,7 +99,7 @@ class Editor:
         selection, photo = self.selection, self.selection.photo
         if photo is None or not selection.ready:
             return
-        awaiting = [each for each in selection.awaiting if is_sure(each) and each.state != "returned"]
+        awaiting = [each for each in selection.awaiting if is_sure(each) and each.state == "draft"]
         sure = [(each, mesh) for each in awaiting if (mesh := selection.assets.mesh(each.model))]
         photo = review.accept_together(photo, self.document.camera(photo), sure)
         left = [each for each in selection.awaiting if each.id not in {instance.id for instance, _ in sure}]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from meshpin.geometry import Proposal
-from meshpin.project import Instance, review
+from meshpin.project import Instance
 
 SURE = 0.5  # the confidence from which a pose is taken to be right
 LOOSE = 0.4  # the overlap at which two poses show one object,
@@ -17,9 +17,9 @@ FootprintOf = Callable[[Posed], np.ndarray]
 
 
 def is_sure(posed: Posed) -> bool:
-    """A pose carried from another view rests on a person's word, whatever the engine makes of it."""
-    carried = review.is_carried(posed) if isinstance(posed, Proposal) else posed.provenance.how == "carried"
-    return carried or (posed.confidence is not None and posed.confidence >= SURE)
+    """A note, such as why it was returned, puts a pose in doubt whatever its confidence."""
+    doubted = posed.viewpoint_unknown if isinstance(posed, Proposal) else bool(posed.note)
+    return not doubted and posed.confidence is not None and posed.confidence >= SURE
 
 
 def pairs(some: Sequence[Posed], others: Sequence[Posed], footprint_of: FootprintOf) -> dict[int, int]:

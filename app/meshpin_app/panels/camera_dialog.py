@@ -34,9 +34,7 @@ class CameraDialog(Form):
             for name, field in self.numbers.items()
         )
         text = self.distortion.text()
-        commas_separate = "." in text or ", " in text or "[" in text or not re.search(r"\d[\s;]+\S", text)
-        if re.fullmatch(r"\s*\S*\d,\d+\s*", text) and text.count(",") == 1 and "." not in text:
-            commas_separate = False  # one coefficient, with a decimal comma
+        commas_separate = bool(re.search(r"[.\[]|,\s|,\S*,", text.replace(";", " ")))  # else they are decimal commas
         lens = tuple(map(_number, re.findall(r"[^\s;,\[\]()]+" if commas_separate else r"[^\s;]+", text)))
         low, high = focal_range(old)
         if not (low <= fx <= high and low <= fy <= high):

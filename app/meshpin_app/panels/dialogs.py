@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit,
 
 from meshpin_app.look.widgets import column
 
+MOST_NOTES = 6
+
 
 def existing_folder(parent: QWidget, title: str, start: Path) -> Path | None:
     chosen = QFileDialog.getExistingDirectory(parent, title, str(start))
@@ -50,8 +52,14 @@ def ask(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str |
     )
 
 
-def tell(parent: QWidget, title: str, text: str) -> None:
-    open_dialog(_message(parent, title, text), title)
+def report(parent: QWidget, title: str, summary: str, notes: Sequence[str]) -> None:
+    """The first notes are shown, and the others are a click away."""
+    shown = [f"\N{BULLET} {note}" for note in notes[:MOST_NOTES]]
+    box = _message(parent, title, "\n\n".join([summary, *shown]))
+    if len(notes) > MOST_NOTES:
+        box.setDetailedText("\n\n".join(notes))
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    open_dialog(box, title)
 
 
 def show_text(parent: QWidget, title: str, text: str) -> None:

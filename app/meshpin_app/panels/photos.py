@@ -35,7 +35,9 @@ class PhotosPanel(QWidget):
         self.count, self.note, self._bar = Line(), Line("muted"), Bar()
         head = row(Label("PHOTOS", "heading"), None, self.filter.doubt_first, self.filter.more, spacing=2)
         foot = column(self._bar, self.count, self.note, spacing=4)
-        self.setLayout(column(head, self.filter, self.rows, foot, margins=(10, 6), spacing=6))
+        layout = column(head, self.filter, self.rows, foot, margins=(10, 6), spacing=6)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
         self.setMinimumWidth(170)
 
         self.rows.picked.connect(self._pick)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
 
 from meshpin.geometry import Box, Proposal
+from meshpin.project.review import is_carried
 from meshpin_app.look import theme, words
 from meshpin_app.look.crops import crop
 from meshpin_app.look.widgets import Label, Line, column, pixmap, plain_tip, row
@@ -60,7 +61,7 @@ class ProposalsPanel(QWidget):
             card.setVisible(rank < len(proposals))
             card.setChecked(rank == chosen)
         for card, proposal in zip(self.cards, proposals, strict=False):
-            card.describe(proposal.confidence, names[proposal.model], among_others=len(names) > 1)
+            card.describe(proposal, names[proposal.model], among_others=len(names) > 1)
         if proposals != self._drawn:
             self._draw(proposals)
 
@@ -105,9 +106,16 @@ class Card(QAbstractButton):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def describe(self, confidence: float | None, name: str, *, among_others: bool) -> None:
-        self.chance, self.name = "" if confidence is None else words.chance(confidence), name if among_others else ""
+    def describe(self, proposal: Proposal, name: str, *, among_others: bool) -> None:
+        self.chance = "" if proposal.confidence is None else words.chance(proposal.confidence)
+        remarks = (
+            "Viewpoint unknown" * proposal.viewpoint_unknown,
+            "Carried" * is_carried(proposal),
+            "" if proposal.box_score is None else f"Detector {proposal.box_score:.2f}",
+        )
+        self.name = next(filter(None, (name * among_others, *remarks)), "")
         rating = f"{self.chance} likely to be right" if self.chance else "not rated"
+        rating = ". ".join(filter(None, (rating, *remarks)))
         self.setToolTip(plain_tip(f"Choose this pose of {name}: {rating}"))
         self.update()
 

@@ -21,7 +21,7 @@ class StartScreen(QWidget):
         labels = (
             mark,
             Label("Drop photos and CAD models here", "lead"),
-            Label("Files or folders, a BOP data set, or a project. Your files stay where they are.", "muted"),
+            Label("Files or folders, a data set, or a project. Your files stay where they are.", "muted"),
         )
         for label in labels:
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)

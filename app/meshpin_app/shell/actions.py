@@ -28,6 +28,8 @@ class ProjectActions(QToolBar):
         self.place = add("Place by hand", lambda: editor.place(viewport.view.visible), "H", icon="cube-outline")
         self.detect = add("Detect", space.detection.whole_photo, "F", icon="magnify-scan")
         self.refine = add("Refine", space.refinement.start, "R", icon="auto-fix")
+        carry = add("Carry poses from other views", space.carrying.start, "K")
+        focal = add("Solve focal length from all instances", space.focal.start, "Shift+F")
         previous = add("Previous photo", lambda: selection.step_photo(-1), "A", icon="chevron-left", repeat=True)
         following = add("Next photo", lambda: selection.step_photo(1), "D", icon="chevron-right", repeat=True)
         fit = add("Fit photo", viewport.fit, "0", icon="fit-to-screen-outline")
@@ -50,7 +52,7 @@ class ProjectActions(QToolBar):
                 add("Zoom out", lambda: viewport.zoom(-2), "-", repeat=True),
                 *(fit, None, *self.pose.menus["View"]),
             ],
-            "Engine": [self.detect, self.refine, None, self.review.ahead, self.review.everything, None],
+            "Engine": [self.detect, self.refine, carry, focal, None, self.review.ahead, self.review.everything, None],
         }
         space.addActions([add(f"Proposal {n + 1}", partial(editor.choose, n), str(n + 1)) for n in range(9)])
         for checkable in (self.move_tool, self.box_tool):

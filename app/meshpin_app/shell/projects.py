@@ -2,22 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from meshpin.errors import MeshpinError
+from meshpin.formats.calibration import CALIBRATION_SUFFIXES
 from meshpin.pipeline.events import DeviceName, Progress
-from meshpin.pipeline.exporting import Exported, export_bop, export_bop_results
-from meshpin.pipeline.importing import copy_demo, fresh_demo_folder, import_bop
+from meshpin.pipeline.exchange import Exported, export_data, import_data
+from meshpin.pipeline.importing import copy_demo, fresh_demo_folder
 from meshpin.project.store import PROJECT_FILE, Report
-from meshpin_app.jobs.file_task import FileTask, Work, adding
+from meshpin_app.jobs.file_task import FileTask, Outcome, adding, relinking
 from meshpin_app.look.words import counted
 from meshpin_app.model.document import Contents
 from meshpin_app.panels import dialogs
+from meshpin_app.panels.exchange_dialogs import ExportDialog, ImportDialog, unused
 from meshpin_app.shell.workspace import Workspace
+
+SIGNS = {  # in a dropped folder
+    "models*/models_info.json": "bop",
+    "pix3d.json": "pix3d",
+    "sparse/**/cameras.*": "colmap",
+    "points3D.*": "colmap",
+    "CAD/*.mat": "pascal3d",
+}
 
 
 class Projects(QObject):
@@ -25,16 +35,18 @@ class Projects(QObject):
 
     switched = Signal()
     problem = Signal(str)
+    news = Signal(str)
+    files_missing = Signal(int)
 
     def __init__(self, window: QWidget, device: DeviceName) -> None:
         super().__init__(window)
         self._window, self._device = window, device
         self.workspace: Workspace | None = None
-        self._destination = Path()  # of the running export
+        self._export_format = "bop"  # the last one used
         self.task = FileTask(self)
         self.task.problem.connect(self.problem)
         self.task.loaded.connect(self._on_loaded)
-        self.task.exported.connect(self._on_exported)
+        self.task.done.connect(self._on_done)
 
     @property
     def folder(self) -> Path | None:
@@ -61,11 +73,16 @@ class Projects(QObject):
 
     def drop(self, paths: Sequence[Path]) -> None:
         """Do with dropped files and folders what they call for."""
-        first = paths[0]
-        if len(paths) == 1 and (first.name == PROJECT_FILE or (first / PROJECT_FILE).is_file()):
+        first, alone = paths[0], len(paths) == 1
+        format_name = _format_of(first) if alone else None
+        if alone and (first.name == PROJECT_FILE or (first / PROJECT_FILE).is_file()):
             self.open(first)
-        elif len(paths) == 1 and any(first.glob("models*/models_info.json")):
-            self.import_bop(first)
+        elif format_name == "bop":
+            self._import("bop", first, {})
+        elif format_name == "opencv" and self.workspace:
+            self.workspace.camera_actions.load(first)
+        elif format_name:
+            self.ask_import(format_name, first)
         elif folder := self._folder_to_fill(first.parent):
             self.task.start("Adding", partial(adding, folder, paths), folder)
 
@@ -73,33 +90,32 @@ class Projects(QObject):
         if paths := dialogs.existing_files(self._window, title, self._nearby, suffixes):
             self.drop(paths)
 
-    def import_bop(self, source: Path | None = None) -> None:
-        source = source or dialogs.existing_folder(self._window, "Import a BOP data set's root folder", self._nearby)
-        if source and (folder := self._folder_to_fill(source.parent)):
-            self.task.start("Importing", lambda report: import_bop(source, folder, report=report), folder)
+    def add_folder(self) -> None:
+        if folder := dialogs.existing_folder(self._window, "Add a folder of photos or models", self._nearby):
+            self.drop([folder])
 
-    def export_bop(self) -> None:
+    def find_moved(self) -> None:
+        place = dialogs.existing_folder(self._window, "Choose the folder that the files are in now", self._nearby)
+        if place and self.folder and self._is_saved():
+            self.task.start("Looking for the moved files", partial(relinking, self.folder, place), self.folder)
+
+    def ask_import(self, format_name: str = "bop", source: Path | None = None) -> None:
+        dialog = ImportDialog(self._window, self._nearby, format_name, source)
+        if dialog.ask() and dialog.place.path:
+            self._import(dialog.format.name, dialog.place.path, dialog.options)
+
+    def ask_export(self) -> None:
         if self.workspace is None:
             return
-        project, photos = self.workspace.document.project, self.workspace.document.photos.values()
-        incomplete = sum(not photo.complete for photo in photos)
-        everything = False
-        if incomplete:
-            answers = ["Only complete photos", "Include incomplete photos"][incomplete == len(photos) :]
-            text = (
-                f"Not marked complete: {incomplete} of {counted(len(photos), 'photo')}. They may show objects that "
-                "have no pose yet, which a data set's users would take for background."
-            )
-            if (answer := dialogs.ask(self._window, "Export BOP", text, answers)) is None:
-                return
-            everything = answer == answers[-1]
-        if dest := self._ask_destination("Export BOP: name the new folder", "-bop"):
-            self._export(dest, lambda report: export_bop(project, dest, incomplete=everything, report=report))
-
-    def export_results(self) -> None:
-        if self.workspace and (dest := self._ask_destination("Export the proposals as BOP results", "-results.csv")):
-            project = self.workspace.document.project
-            self._export(dest, lambda report: export_bop_results(project, dest, report=report))
+        project, counts = self.workspace.document.project, self.workspace.selection.listed.counts
+        about = f"Complete: {counts['complete']} of {counted(counts.total(), 'photo')}."
+        if counts["complete"] < counts.total():
+            about += " The others may show objects that have no pose yet, which training would take for background."
+        dialog = ExportDialog(self._window, project.folder, about, self._export_format)
+        if dialog.ask() and (dest := dialog.place.path) and self._is_saved():
+            self._export_format, options = dialog.format.name, dialog.options
+            name = self._export_format
+            self.task.start("Exporting", lambda report: export_data(name, project, dest, report=report, **options))
 
     def save_copy(self) -> bool:
         """Write what is in memory to a new project. Says whether it was done."""
@@ -133,21 +149,17 @@ class Projects(QObject):
         return self.folder.parent if self.folder else Path.home()
 
     def _ask_new_folder(self, near: Path, title: str = "New project: name its folder") -> Path | None:
-        return dialogs.new_path(self._window, title, _unused(near / "meshpin-project"))
+        return dialogs.new_path(self._window, title, unused(near / "meshpin-project"))
 
-    def _ask_destination(self, title: str, ending: str) -> Path | None:
-        name = self.folder.name if self.folder else ""
-        return dialogs.new_path(self._window, title, _unused(self._nearby / f"{name}{ending}"))
+    def _import(self, format_name: str, source: Path, options: dict[str, Any]) -> None:
+        if folder := self._folder_to_fill(source.parent):
+            work = partial(import_data, format_name, source, folder, **options)
+            self.task.start("Importing", lambda report: work(report=report), folder)
 
     def _folder_to_fill(self, near: Path) -> Path | None:
         if self.workspace is None:
             return self._ask_new_folder(near)
         return self.folder if self._is_saved() else None
-
-    def _export(self, dest: Path, work: Work) -> None:
-        if self._is_saved():
-            self._destination = dest
-            self.task.start("Exporting", work)
 
     def _is_saved(self) -> bool:
         """Tasks work on the project's files, so those must hold every edit."""
@@ -161,10 +173,17 @@ class Projects(QObject):
             self.workspace.reload(contents)
         else:
             self._switch(Workspace(contents, self._device))
+        if contents.missing:
+            self.files_missing.emit(contents.missing)
 
-    def _on_exported(self, exported: Exported) -> None:
-        done = f"Wrote {counted(exported.poses, 'pose')} in {counted(exported.photos, 'photo')} to {self._destination}"
-        dialogs.tell(self._window, "Exported", "\n\n".join([done, *exported.notes]))
+    def _on_done(self, outcome: Outcome) -> None:
+        if isinstance(outcome, str):
+            self.news.emit(outcome)
+        elif isinstance(outcome, Exported) or outcome.notes:
+            title = "Exported" if isinstance(outcome, Exported) else "Imported"
+            dialogs.report(self._window, title, outcome.summary, outcome.notes)
+        else:
+            self.news.emit(outcome.summary)
 
     def _switch(self, workspace: Workspace | None) -> None:
         if self.workspace:
@@ -173,7 +192,10 @@ class Projects(QObject):
         self.switched.emit()
 
 
-def _unused(path: Path) -> Path:
-    """`path`, or if that is taken, its name with the first free number."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(other for other in numbered if not other.exists()) if path.exists() else path
+def _format_of(path: Path) -> str | None:
+    """The format to import that a file or folder looks like."""
+    if path.is_dir():
+        return next((name for sign, name in SIGNS.items() if any(path.glob(sign))), None)
+    return (
+        "opencv" if path.suffix.lower() in CALIBRATION_SUFFIXES else "pins" if path.suffix.lower() == ".csv" else None
+    )

@@ -21,7 +21,7 @@ class ReviewActions(QObject):
         self.accept = add("Accept, or complete the photo", editor.advance, "Return", "Enter")
         self.accept_sure = add("Accept all confident, and complete", editor.accept_sure, "Ctrl+Return", "Ctrl+Enter")
         self.reject = add("Reject", editor.reject, "Del", "Backspace", icon="close")
-        self.complete = add("Photo is complete", lambda: editor.set_complete(self.complete.isChecked()), "C")
+        self.complete: QAction = add("Photo is complete", lambda: editor.set_complete(self.complete.isChecked()), "C")
         self.skip = add("Photo is skipped", editor.skip, "X")
         self.flags = {
             flag: add(flag.capitalize(), partial(editor.toggle_flag, flag), key) for flag, (key, _) in FLAGS.items()

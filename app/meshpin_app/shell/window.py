@@ -9,11 +9,11 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from meshpin.formats.mesh import MESH_SUFFIXES
-from meshpin.formats.photo import PHOTO_SUFFIXES
 from meshpin.pipeline.events import DeviceName, Progress
+from meshpin.project.adding import PHOTO_AND_VIDEO_SUFFIXES
 from meshpin_app.look import theme
 from meshpin_app.look.widgets import column
-from meshpin_app.look.words import with_model_names
+from meshpin_app.look.words import counted, with_model_names
 from meshpin_app.model.preferences import Preferences
 from meshpin_app.panels.hints import hint
 from meshpin_app.panels.keys import show_keys
@@ -56,6 +56,8 @@ class MainWindow(QMainWindow):
         self.start.recent.picked.connect(lambda folder: self.projects.open(Path(folder)))
         self.status.stop.clicked.connect(self._stop)
         self.projects.problem.connect(self.notices.add)
+        self.projects.news.connect(self.notices.tell)
+        self.projects.files_missing.connect(self._offer_relinking)
         self.projects.switched.connect(self._show_project)
         self.projects.task.started.connect(self.notices.clear)
         self.projects.task.changed.connect(self._show_task)
@@ -65,19 +67,20 @@ class MainWindow(QMainWindow):
         add, projects = partial(action, self), self.projects
         demo = add("Open the demo", projects.open_demo)
         new, open_ = add("New project…", projects.new, "Ctrl+N"), add("Open project…", projects.open, "Ctrl+O")
-        import_bop = add("Import BOP…", projects.import_bop)
-        self._starters = [demo, new, open_, import_bop]
+        import_ = add("Import…", projects.ask_import, "Ctrl+I")
+        self._starters = [demo, new, open_, import_]
+        self._find_moved = add("Find moved files…", projects.find_moved)
         self._recent = QMenu("Open recent", self)
         self._opening = [new, open_, self._recent.menuAction(), demo, None]
         self._adding = [
-            add("Add photos…", partial(projects.add, "Add photos", PHOTO_SUFFIXES)),
+            add("Add photos…", partial(projects.add, "Add photos or videos", PHOTO_AND_VIDEO_SUFFIXES)),
             add("Add models…", partial(projects.add, "Add models", MESH_SUFFIXES)),
-            *(import_bop, None),
+            *(add("Add a folder…", projects.add_folder), import_, None),
         ]
         self._leaving = [
-            add("Export BOP…", projects.export_bop, "Ctrl+E"),
-            add("Export BOP results…", projects.export_results),
+            add("Export…", projects.ask_export, "Ctrl+E"),
             add("Save a copy…", projects.save_copy),
+            self._find_moved,
             None,
             add("Close project", projects.close, "Ctrl+W"),
         ]
@@ -172,6 +175,10 @@ class MainWindow(QMainWindow):
             self._save_notice = notice
             if notice:
                 self.notices.add(notice)
+
+    def _offer_relinking(self, missing: int) -> None:
+        text = f"{counted(missing, 'file')} of this project cannot be found. The annotations are safe."
+        self.notices.offer(text, self._find_moved)
 
     def _stop(self) -> None:
         self.projects.task.stop()

@@ -1,13 +1,15 @@
 """An open project: its state, its engine, and the views of it."""
 
-from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QSplitter, QToolButton, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QToolButton, QWidget
 
 from meshpin.pipeline.events import DeviceName
+from meshpin_app.jobs.carrying import Carrying
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.engine_process import EngineProcess
+from meshpin_app.jobs.focal import FocalSolving
 from meshpin_app.jobs.lookahead import Lookahead
 from meshpin_app.jobs.preparation import Preparation
 from meshpin_app.jobs.refinement import Refinement
@@ -29,9 +31,10 @@ from meshpin_app.panels.score_plot import ScorePanel
 from meshpin_app.shell.action import fill
 from meshpin_app.shell.camera_actions import CameraActions
 from meshpin_app.shell.grid import Grid
+from meshpin_app.shell.sidebar import Sidebar
 from meshpin_app.viewport.viewport import Viewport
 
-TALL_SCREEN = 960  # points: on a lower one the camera starts folded
+TALL_SCREEN = 1100  # points: on a lower one the camera starts folded
 
 
 class Workspace(QSplitter):
@@ -46,6 +49,8 @@ class Workspace(QSplitter):
         self.engine = EngineProcess(device, contents.project.cache, self)
         self.detection = Detection(self.editor, self.engine)
         self.refinement = Refinement(self.editor, self.engine)
+        self.carrying = Carrying(self.selection, self.engine)
+        self.focal = FocalSolving(self.editor, self.engine)
         self.preparation = Preparation(self.selection, self.engine)
         self.lookahead = Lookahead(self.selection, self.engine, self.preferences.search_ahead)
 
@@ -72,7 +77,7 @@ class Workspace(QSplitter):
         self.setFocusProxy(self.viewport)
 
     def reload(self, contents: Contents) -> None:
-        self.assets.retry()
+        self.assets.retry(contents)
         self.document.load(contents)
 
     def settle(self) -> bool:
@@ -105,28 +110,23 @@ class Workspace(QSplitter):
         return middle
 
     def _sidebar(self) -> QWidget:
-        """The camera stays in sight when a small screen makes the rest scroll."""
         more = small_button("dots-horizontal", "Calibration files, lens distortion and sharing")
         more.setMenu(fill(QMenu(more), self.camera_actions.menu))
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        tall = self.screen().availableSize().height() >= TALL_SCREEN
-        panels = {"Models": self.models, "Instances": self.instances, "Pose": self.pose}
-        scroll, inside, sidebar = QScrollArea(widgetResizable=True), QWidget(), QWidget()
-        inside.setLayout(
-            column(*(self._section(title, panel, True) for title, panel in panels.items()), None, spacing=0)
+        sidebar, tall = Sidebar(self.preferences), self.screen().availableSize().height() >= TALL_SCREEN
+        self.sections, pose = sidebar.sections, sidebar.section("Pose", self.pose)
+        sidebar.arrange(
+            sidebar.section("Models", self.models),
+            [sidebar.section("Instances", self.instances), pose],
+            sidebar.section("Camera", self.camera, more, is_open=tall),
         )
-        self.sections["Models"].setObjectName("")  # the toolbar's rule is above it
-        scroll.setWidget(inside)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setMinimumWidth(300)
-        sidebar.setLayout(column(scroll, self._section("Camera", self.camera, tall, more), spacing=0))
-        self.selection.changed.connect(lambda: self.sections["Pose"].setVisible(self.selection.instance is not None))
+        pose.hide()
+        self.selection.changed.connect(sidebar.refresh)
+        self.selection.changed.connect(lambda: pose.setVisible(self.selection.instance is not None))
         return sidebar
 
-    def _section(self, title: str, panel: QWidget, is_open: bool, *buttons: QWidget) -> Section:
-        name = f"open/{title}"
-        section = self.sections[title] = Section(title, panel, self.preferences.switch(name, is_open), *buttons)
-        section.toggled.connect(partial(self.preferences.keep, name))
-        self.selection.changed.connect(section.refresh)
-        return section
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A low window has shorter lists."""
+        super().resizeEvent(event)
+        self.models.rows.limit_height(2.5 if self.height() < 740 else 3.5 if self.height() < 880 else None)
+        self.instances.rows.limit_height(4.5 if self.height() < 740 else None)

@@ -1,9 +1,10 @@
 """The rules for turning proposals into accepted poses. Each returns new records and saves nothing."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
+import numpy as np
 from msgspec.structs import replace
 
 from meshpin.geometry import Camera, Mesh, Pose, Proposal
@@ -48,10 +49,7 @@ def instance_as_shown(instance: Instance, photo: PhotoRecord, camera: Camera, me
     if instance.camera == camera or not (instance.is_accepted or focal_is_held(photo)):
         return instance
     pose, shift = refit(instance.camera_from_model, instance.camera, camera, mesh)
-    fitted = replace(instance, camera_from_model=pose, camera=camera)
-    if instance.is_accepted and shift > REVIEW_SHIFT:
-        return replace(fitted, state="returned", note=f"The camera changed, and the outline moved {shift:.1f} px.")
-    return fitted
+    return _reviewed(replace(instance, camera_from_model=pose, camera=camera), shift)
 
 
 def proposal_under(proposal: Proposal, camera: Camera, mesh: Mesh) -> Proposal:
@@ -69,6 +67,8 @@ def draft(proposal: Proposal, replacing: Instance | None = None) -> Instance:
     provenance = Provenance.now("carried" if is_carried(proposal) else "engine", proposal.method, proposal.version)
     pose = proposal.model, proposal.camera_from_model, proposal.camera
     new = Instance(new_id(), *pose, provenance, confidence=proposal.confidence, uncertainty=proposal.uncertainty)
+    if proposal.viewpoint_unknown:
+        new = replace(new, note="Viewpoint unknown: the box stands, but the pose is in doubt.")
     if replacing is None:
         return new
     return replace(
@@ -120,6 +120,22 @@ def with_flag(instance: Instance, flag: Flag, raised: bool) -> Instance:
 
 def reject(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
     return with_instance(photo, replace(instance, state="rejected", provenance=_restamped(instance.provenance)))
+
+
+def under_one_focal(photo: PhotoRecord, solved: Sequence[tuple[Instance, Proposal, Mesh]]) -> PhotoRecord:
+    """The photo with instances as they were solved together. An accepted one that moved too far is returned."""
+    for instance, found, mesh in solved:
+        before, after = (each.camera.project(each.camera_from_model.apply(mesh.extremes)) for each in (instance, found))
+        moved = replace(instance, camera_from_model=found.camera_from_model, camera=found.camera)
+        shift = float(np.linalg.norm(after - before, axis=1).max())
+        photo = with_instance(replace(photo, camera=found.camera), _reviewed(moved, shift))
+    return photo
+
+
+def _reviewed(instance: Instance, shift: float) -> Instance:
+    if instance.is_accepted and shift > REVIEW_SHIFT:
+        return replace(instance, state="returned", note=f"The camera changed, and the outline moved {shift:.1f} px.")
+    return instance
 
 
 def _restamped(provenance: Provenance) -> Provenance:

@@ -1,0 +1,73 @@
+"""The column right of the photo."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
+
+from meshpin_app.look.sections import Section
+from meshpin_app.look.widgets import column
+from meshpin_app.model.preferences import Preferences
+
+WIDTH = 300
+WORK_HEIGHT = 420  # that the instances and the pose like to have
+GIVEN_UP = 70  # the foot of the models, which is the first thing to scroll out of sight
+
+
+class Sidebar(QWidget):
+    """The models are at the top and the camera at the bottom, so that neither moves from one photo to the next."""
+
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self._preferences = preferences
+        self.sections: dict[str, Section] = {}
+
+    def section(self, title: str, panel: QWidget, *buttons: QWidget, is_open: bool = True) -> Section:
+        name = f"open/{title}"
+        made = self.sections[title] = Section(title, panel, self._preferences.switch(name, is_open), *buttons)
+        made.toggled.connect(partial(self._preferences.keep, name))
+        return made
+
+    def arrange(self, top: Section, middle: list[Section], bottom: Section) -> None:
+        top.setObjectName("")  # the toolbar's rule is above it
+        layout = column(_Fitting([top]), _Work(middle), bottom, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        for section in self.sections.values():
+            section.refresh()
+
+
+class _Scroll(QScrollArea):
+    def __init__(self, sections: list[Section]) -> None:
+        super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.inside = QWidget()
+        self.inside.setLayout(column(*sections, None, spacing=0))
+        self.setWidget(self.inside)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+
+class _Work(_Scroll):
+    def sizeHint(self) -> QSize:
+        return QSize(WIDTH, WORK_HEIGHT)
+
+
+class _Fitting(_Scroll):
+    """As tall as what it holds, or on a small screen a little less."""
+
+    def __init__(self, sections: list[Section]) -> None:
+        super().__init__(sections)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        return QSize(WIDTH, self.inside.sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        height = self.sizeHint().height()
+        return QSize(WIDTH, min(height - GIVEN_UP if height > 3 * GIVEN_UP else height, WORK_HEIGHT))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
