@@ -43,7 +43,7 @@ class LibraryDialog(QDialog):
         self.length = Field("such as 90 cm")
         self.length.setToolTip("Type its real length, such as 900, 90 cm or 35 in")
         self.symmetry, self.keypoints = SymmetryPart(library, self.canvas), KeypointsPart(library, self.canvas)
-        self.file, self.missing = Line("muted"), Label(role="danger", wrap=True)
+        self.file, self.missing = Line("muted"), Label(wrap=True)
         self.remove, self.close_button = text_button("Remove model"), text_button("Close")
         self.undo, self.redo = icon_button("undo", "Undo (Ctrl+Z)"), icon_button("redo", "Redo (Ctrl+Shift+Z)")
         self._lay_out()
@@ -132,7 +132,7 @@ class LibraryDialog(QDialog):
             self.sides.clear()
             self.length.show_value("")
         if model and mesh:
-            self.missing.setText(f"Shown in grey, since these could not be read: {some(mesh.missing, 3)}")
+            self.missing.setText(f"Parts are shown grey, for want of {some(mesh.missing, 3)}")
             advice = "" if model.millimetres else "\nChoose its unit, or type one real dimension."
             self.sides.setText(lengths_in_words(mesh.sides, model) + advice)
             length = measure(mesh, model.up, self.dimension.currentData())

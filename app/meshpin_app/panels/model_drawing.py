@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QRadialGradient
 
 from meshpin.geometry import Box, Camera, Mesh, Pose, UpAxis
@@ -66,7 +66,7 @@ class Drawing:
         fine = camera.window(-0.5, -0.5, density, round(camera.width * density), round(camera.height * density))
         picture, self._nearness = picture_and_nearness(detailed(mesh), pose, fine)
         *colour, covered = cv2.mean(picture)
-        crease = (125,) * 3 if sum(colour) < 0.6 * covered else (70,) * 3  # light lines on a dark model
+        crease = (150,) * 3 if sum(colour) < 0.8 * covered else (70,) * 3  # light lines on a dark model
         _trace(picture, mesh, pose, fine, crease, 1)
         if outline:
             _trace(picture, mesh, outline[0], fine, tuple(bytes.fromhex(outline[1][1:])), round(density))
@@ -131,6 +131,9 @@ def _label(painter: QPainter, at: QPointF, text: str, colour: str, *, beside: bo
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 140)
         box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 8, painter.fontMetrics().height())
         box.moveCenter(at + QPointF(box.width() / 2 if beside else 0, 0))
+        if painter.window().contains(at.toPoint() + QPoint(0, 11)):  # a label near the border stays in sight
+            box.moveTop(max(box.top(), 1))
+            box.moveRight(min(box.right(), painter.window().right()))
         backing = QColor(INK)
         backing.setAlpha(200)
         painter.setPen(Qt.PenStyle.NoPen)

@@ -50,7 +50,7 @@ class ModelsPanel(QWidget):
         model, ids = self._selection.model, list(self._editor.document.models)
         current = ANY if self._selection.any_model else model.id if model else None
         self.rows.show_rows([ANY, *ids] if len(ids) > 1 else ids, current)
-        self.rows.fit_height(0, 3)
+        self.rows.fit_height(0, 4)
         self._fields.setVisible(model is not None)
         if model:
             self._fields.show_model(model)

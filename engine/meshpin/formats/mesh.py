@@ -63,6 +63,8 @@ def read_mesh_file(path: Path) -> MeshFile:
             raise ValueError(f"it is over {MAX_BYTES / 1e9:.0f} GB, which is the limit")
         if not size:
             raise ValueError("it is empty")
+        if size < 200 and path.read_bytes().startswith(b"version https://git-lfs"):
+            raise ValueError("it is only a Git LFS pointer; run git lfs pull")
         companions = Companions(path)
         contents = READERS[suffix](path, companions)
         mesh, millimetres = joined(contents.parts, tuple(companions.missing)), contents.millimetres

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import math
 import warnings
 from collections.abc import Iterator
@@ -13,14 +14,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import pi_heif
 from PIL import ExifTags, Image, ImageOps
 
 from meshpin.errors import MeshpinError, naming
+from meshpin.formats.native import converted
 from meshpin.geometry import Camera
 
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"})
-PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")  # whatever a file is called, no other reader sees it
+PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")  # whatever a file is called, no other reader sees it
 TEXTURE_FORMATS = (*PHOTO_FORMATS, "GIF", "DDS", "TGA")
 MAX_PIXELS = 200_000_000
 MAX_TEXTURE_SIDE = 2048
@@ -38,7 +39,6 @@ UPRIGHTING = {
 }
 STRIP = 1 << 18  # pixels
 
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", module=r"PIL\.")  # of damaged metadata, and of sizes that are refused here
 
@@ -77,13 +77,13 @@ def read_photo(path: Path | str, camera: Camera | None = None) -> Photo:
 
 def read_camera(path: Path) -> Camera:
     """The size and focal length of a photo, from its header."""
-    with _opened(path) as image:
+    with _opened(path, header_only=True) as image:
         return _camera(image)
 
 
 def read_orientation(path: Path) -> int:
     """EXIF's code, from 1 to 8, for how the stored pixels are turned to be shown."""
-    with _opened(path) as image:
+    with _opened(path, header_only=True) as image:
         return _orientation(image)
 
 
@@ -119,17 +119,38 @@ def check_pixels(width: int, height: int) -> None:
 
 
 @contextmanager
-def _opened(source: Path | BinaryIO, formats: tuple[str, ...] = PHOTO_FORMATS) -> Iterator[Image.Image]:
+def _opened(
+    source: Path | BinaryIO, formats: tuple[str, ...] = PHOTO_FORMATS, *, header_only: bool = False
+) -> Iterator[Image.Image]:
     with naming(source if isinstance(source, Path) else Path("image"), "cannot be read as a photo"):
         try:
             image = Image.open(source, formats=formats)
         except Image.UnidentifiedImageError:
-            raise ValueError("it is not a JPEG, HEIC, PNG, TIFF, WebP or BMP image") from None
+            image = _heic(source, header_only)
         except Image.DecompressionBombError:
             raise ValueError(f"it is far larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
         with image:
             check_pixels(*image.size)
             yield image
+
+
+def _heic(source: Path | BinaryIO, header_only: bool) -> Image.Image:
+    """Phones' photos, which often keep the name of a JPEG."""
+    with source.open("rb") if isinstance(source, Path) else source as file:
+        if (start := file.read(12))[4:8] != b"ftyp" or not start[8:].startswith((b"hei", b"hev", b"mif", b"msf")):
+            raise ValueError("it is not a JPEG, HEIC, PNG, TIFF, WebP or BMP image")
+        content = start + file.read()
+    with (
+        converted("heic.py", content, ".heic", str(0 if header_only else MAX_PIXELS)) as result,
+        result.open("rb") as file,
+    ):
+        said, pixels = json.loads(file.readline()), file.read()
+    check_pixels(*said["size"])
+    image = Image.new(said["mode"], said["size"], None)
+    if not header_only:
+        image.frombytes(pixels, "raw", said["mode"], said["stride"])
+    image.info["exif"] = bytes.fromhex(said["exif"])
+    return image
 
 
 def _tags(image: Image.Image) -> dict[int, Any]:

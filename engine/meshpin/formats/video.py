@@ -21,6 +21,7 @@ BLURRED = 0.35  # of the sharpness that the spans on either side reach
 CHANGE, CHANGED_SHARE = 0.4, 0.03  # a new view differs by this many standard deviations, over this share of itself
 
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # or it prints a line for every damaged block
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,22 +1,17 @@
-"""3DS and STEP, which `converter.py` reads in a process of its own."""
+"""3DS and STEP, which `native/cad.py` reads in a process of its own."""
 
 import importlib.util
 import json
 import re
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from meshpin.formats.meshes import converter, gltf
+from meshpin.formats.meshes import gltf
 from meshpin.formats.meshes.companions import Companions
 from meshpin.formats.meshes.parts import Contents, Part, as_bytes, check_count
+from meshpin.formats.native import converted
 
-PATIENCE, PATIENCE_PER_MB = 60, 30  # seconds
 STEP_UNITS = {b"INCH": 25.4, b"FOOT": 304.8, b"MILLI": 1.0, b"CENTI": 10.0, b"METRE": 1000.0}
 
 
@@ -26,7 +21,7 @@ def read_3ds(path: Path, companions: Companions) -> Contents:
         raise ValueError("it does not start as a 3DS file does")
     if int.from_bytes(content[2:6], "little") > len(content):
         raise ValueError("it is cut short")
-    with _converted(content, ".3ds") as result, np.load(result) as arrays:
+    with converted("cad.py", content, ".3ds") as result, np.load(result) as arrays:
         table, parts = json.loads(str(arrays["table"])), []
         for index, (colour, image) in enumerate(table["materials"]):
             vertices, faces = arrays[f"vertices {index}"], arrays[f"faces {index}"]
@@ -48,7 +43,7 @@ def read_step(path: Path, companions: Companions) -> Contents:
         raise ValueError("it is cut short")
     if re.search(rb"(?i)\bDOCUMENT_FILE\b", content):
         raise ValueError("its parts are in other files; export the assembly as one file")
-    with _converted(content, ".step") as result:
+    with converted("cad.py", content, ".step") as result:
         parts = gltf.read(result, companions).parts
     millimetres = _step_unit(content)
     return Contents([part.moved(np.diag([*[1000 / millimetres] * 3, 1])) for part in parts], millimetres)
@@ -58,20 +53,3 @@ def _step_unit(content: bytes) -> float:
     """The unit that its coordinates are written in. An inch is defined by a metric unit, so it is looked for first."""
     units = b" ".join(entity for entity in content.split(b";") if b"LENGTH_UNIT" in entity).upper()
     return next((millimetres for name, millimetres in STEP_UNITS.items() if name in units), 1.0)
-
-
-@contextmanager
-def _converted(content: bytes, suffix: str) -> Iterator[Path]:
-    """It works on a copy in an empty folder, where it finds no other file."""
-    with TemporaryDirectory() as folder:
-        source, result = Path(folder, f"source{suffix}"), Path(folder, "result")
-        source.write_bytes(content)
-        command = [sys.executable, "-P", converter.__file__, str(source), str(result)]
-        patience = PATIENCE + PATIENCE_PER_MB * len(content) / 1e6
-        try:
-            done = subprocess.run(command, cwd=folder, input=b"", capture_output=True, timeout=patience)
-        except subprocess.TimeoutExpired:
-            raise ValueError(f"it was not read in {patience:.0f} seconds") from None
-        if done.returncode or not result.stat().st_size:
-            raise ValueError("it is damaged, or holds no surfaces")
-        yield result

@@ -1,4 +1,4 @@
-"""A program that converts one 3DS or STEP file, so that a crash or a hang in their native readers ends only itself."""
+"""Converts 3DS through assimp, and STEP through Open CASCADE."""
 
 import json
 import sys
