@@ -40,6 +40,7 @@ class BopInstance:
     object_id: int
     camera_from_model: Pose
     visibility: Visibility | None = None  # written, never read
+    barely_visible: bool = False  # read, never written: so little shows that BOP's scoring leaves it out
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,10 @@ class _SceneCamera(msgspec.Struct):
     focal_source: FocalSource = "calibrated"  # ours, written where it is not
     cam_R_w2c: list[float] | None = None
     cam_t_w2c: list[float] | None = None
+
+
+class _SceneInfo(msgspec.Struct):
+    visib_fract: float = 1
 
 
 class _ScenePose(msgspec.Struct):
@@ -117,10 +122,14 @@ def _read_scene(scene: Path, poses: bool, cameras: bool) -> Iterator[BopImage]:
                 if seen.cam_R_w2c and seen.cam_t_w2c:
                     viewpoints[image] = Pose(np.array(seen.cam_R_w2c), np.array(seen.cam_t_w2c))
     if poses and pose_path.exists():
+        info_path = scene / "scene_gt_info.json"
+        infos = read_json(info_path, dict[int, list[_SceneInfo]], strict=False) if info_path.exists() else {}
         with naming(pose_path, "cannot be read"):
             for image, rows in read_json(pose_path, dict[int, list[_ScenePose]], strict=False).items():
+                hidden = {n for n, info in enumerate(infos.get(image, ())) if info.visib_fract < LEAST_VISIBLE}
                 instances[image] = tuple(
-                    BopInstance(row.obj_id, Pose(np.array(row.cam_R_m2c), np.array(row.cam_t_m2c))) for row in rows
+                    BopInstance(row.obj_id, Pose(np.array(row.cam_R_m2c), np.array(row.cam_t_m2c)), None, n in hidden)
+                    for n, row in enumerate(rows)
                 )
     for path in sorted((scene / "rgb" if (scene / "rgb").is_dir() else scene / "gray").iterdir()):
         if path.suffix.lower() in PHOTO_SUFFIXES and path.stem.isdecimal():

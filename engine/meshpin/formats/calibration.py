@@ -28,7 +28,7 @@ LARGEST_SIDE = 1_000_000
 def read_calibration(path: Path, size: tuple[int, int] | None = None) -> Camera:
     """The camera in a YAML, XML or JSON file. `size`, a photo's, serves where the file gives none."""
     with naming(path, "cannot be read as a calibration"):
-        storage = _opened(read_text(path).replace("\r\n", "\n"))
+        storage = _opened(read_text(path))
         root = storage.root()
         names = root.keys() if root.isMap() else ()
         entries = {name.lower().replace("_", ""): root.getNode(name) for name in names}

@@ -8,7 +8,7 @@ import numpy as np
 from meshpin.errors import MeshpinError
 from meshpin.formats.calibration import fitted_to
 from meshpin.formats.photo import read_orientation
-from meshpin.geometry import Camera, Pose
+from meshpin.geometry import Camera, FocalSource, Pose
 
 CLOCKWISE_QUARTERS = {1: 0, 6: 1, 3: 2, 8: 3}  # by EXIF orientation; the others mirror
 QUARTER = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])
@@ -28,9 +28,12 @@ class Framing:
     def stored_size(self) -> tuple[int, int]:
         return (self.size[1], self.size[0]) if self.orientation > 4 else self.size
 
-    def likely_size(self, intrinsics: np.ndarray) -> tuple[int, int]:
-        """Of the photo as shown and as stored, the size whose middle is nearer the principal point."""
-        return min(self.size, self.stored_size, key=lambda size: np.abs(intrinsics[:2, 2] * 2 - size).sum())
+    def sized(self, intrinsics: np.ndarray, source: FocalSource = "calibrated") -> Camera:
+        """For the photo as shown or as stored, whichever has its middle nearer the principal point."""
+        if not np.allclose(intrinsics[2], (0, 0, 1)):
+            raise ValueError("it should go row by row, and end in 0 0 1")
+        size = min(self.size, self.stored_size, key=lambda size: np.abs(intrinsics[:2, 2] * 2 - size).sum())
+        return Camera.from_matrix(intrinsics, *size, source)
 
     def shown(self, camera: Camera, *, ignores_exif: bool) -> tuple[Camera, Pose]:
         """The camera of the photo as shown, and the turn of its axes: `shown_from_given`.

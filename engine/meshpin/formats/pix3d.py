@@ -56,7 +56,7 @@ class Record(msgspec.Struct, kw_only=True):
             trans_mat=tuple(pose.translation.tolist()),
             focal_length=camera.fx * SENSOR_WIDTH / camera.width,
             cam_position=position.tolist(),
-            inplane_rotation=float(np.arctan2(up[0], up[1])),
+            inplane_rotation=float(np.arctan2(-up[0], up[1])),
         )
 
     @property

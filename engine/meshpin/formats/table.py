@@ -81,7 +81,7 @@ def read_table(
             raise MeshpinError(f"{path}: has no column {', '.join(missing)}; its header needs {', '.join(needed)}")
         if twice := [column for column in columns if names.count(column) > 1]:
             raise MeshpinError(f"{path}: has two columns named {twice[0]}")
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         lines = {}
         for cells in reader:
             filled = [cell for cell in cells if cell.strip()]
@@ -96,10 +96,11 @@ def read_table(
 
 
 def read_text(path: Path) -> str:
+    """In UTF-8, UTF-16 or Windows' Western encoding, with any line ends."""
     decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf).best()
     if decoded is None:
         raise ValueError("it is not text; save it as UTF-8")
-    return str(decoded).removeprefix("\ufeff").removesuffix("\x1a")
+    return str(decoded).removeprefix("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def table_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
@@ -118,7 +119,7 @@ def _column(cell: str) -> str:
 
 def _header(text: str, needed: Sequence[str]) -> tuple[str, int, list[str]]:
     """The separator, the line and the names of the row that names most of the columns."""
-    lines = [line[:10_000] for line in re.split(r"\r\n|\r|\n", text, maxsplit=HEADER_WITHIN)[:HEADER_WITHIN]]
+    lines = [line[:10_000] for line in text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]]
     headers = [
         (separator, number, list(map(_column, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))))
         for number, line in enumerate(lines, 1)

@@ -48,7 +48,8 @@ def export_coco(
 
     with outgoing.destination.staged() as root:
         results = yield from outgoing.each(write)
-        images, annotations, ids = defaultdict(list), defaultdict(list), count(1)
+        annotations: dict[str, list[Entry]] = defaultdict(list)
+        images, ids = defaultdict(list), count(1)
         for image_id, (written, entries) in enumerate(results, 1):
             images[written.photo.split].append(_image(image_id, written))
             annotations[written.photo.split] += [{"id": next(ids), "image_id": image_id} | each for each in entries]

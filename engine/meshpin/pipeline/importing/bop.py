@@ -7,7 +7,6 @@ from pathlib import Path
 from meshpin.choices import Split
 from meshpin.errors import MeshpinError, naming
 from meshpin.formats import bop
-from meshpin.geometry import Camera
 from meshpin.geometry.symmetry import Symmetries
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.exchange import Imported
@@ -63,15 +62,14 @@ def _bring(intake: Intake, image: bop.BopImage, scene: str, models: dict[int, Mo
     if image.intrinsics is not None:
         framing = intake.framing(photo)
         with naming(image.path.parent.parent / "scene_camera.json", f"has no valid camera for {image.path.name}"):
-            given = Camera.from_matrix(image.intrinsics, *framing.likely_size(image.intrinsics), image.focal_source)
+            given = framing.sized(image.intrinsics, image.focal_source)
         camera, turn = framing.shown(given, ignores_exif=False)
         if cameras and image.camera_from_world:
             viewpoint = Viewpoint(turn @ image.camera_from_world, metric=True)
-        instances = [
-            intake.instance(models[instance.object_id], turn @ instance.camera_from_model, camera)
-            for instance in image.instances or ()
-            if instance.object_id in models
-        ]
+        for each in image.instances or ():
+            if model := models.get(each.object_id):
+                flags = ("difficult",) * each.barely_visible
+                instances.append(intake.instance(model, turn @ each.camera_from_model, camera, flags=flags))
     elif image.instances:
         raise MeshpinError(f"{image.path}: has poses, but no camera in scene_camera.json")
     intake.bring(

@@ -80,7 +80,7 @@ def _is_file(path: Path) -> bool:
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _index(named: Iterable[tuple[str, Path]]) -> dict[str, set[Path]]:

@@ -156,7 +156,9 @@ def _restored(
 ) -> tuple[Camera | None, Sequence[Instance], dict[str, Any]]:
     if len(origin.flags) == len(instances):
         instances = [replace(instance, flags=flags) for instance, flags in zip(instances, origin.flags, strict=True)]
-    camera = camera and dataclasses.replace(camera, source=origin.focal_source)
+    if all(instance.provenance.how == "import" for instance in instances):  # and not solved afresh
+        camera = camera and dataclasses.replace(camera, source=origin.focal_source)
+        instances = [replace(i, camera=dataclasses.replace(i.camera, source=origin.focal_source)) for i in instances]
     known = {"split": origin.split, "scene": origin.scene, "ignore": origin.ignore}
     published = known | {name: value for name, value in published.items() if value}
     return camera, instances, published | {"complete": origin.complete and published.get("complete", False)}

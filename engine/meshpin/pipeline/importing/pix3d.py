@@ -68,10 +68,10 @@ def import_pix3d(
 
 
 def _model(intake: Intake, root: Path, record: pix3d.Record) -> ModelRecord | None:
-    path, keypoints = root / record.model, ()
+    path, points = root / record.model, np.empty((0, 3))
     with intake.passing_over():
-        points = pix3d.read_keypoints(root / record.keypoints_3d) if record.keypoints_3d else np.empty((0, 3))
-        keypoints = tuple(Keypoint(str(number), as_point(point)) for number, point in enumerate(points, 1))
+        points = pix3d.read_keypoints(root / record.keypoints_3d) if record.keypoints_3d else points
+    keypoints = tuple(Keypoint(str(number), as_point(point)) for number, point in enumerate(points, 1))
     name = path.parent.name + path.stem.removeprefix("model") if path.stem.startswith("model") else path.stem
     fields = {"category": record.category, "up": "+y", "keypoints": keypoints}
     return intake.model(path, name=name, unit="unknown", scale=None, **fields)  # normalised, whatever the file says

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from meshpin.errors import MeshpinError, naming
 from meshpin.formats import sixd_pat
-from meshpin.geometry import Camera
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.exchange import Imported
 from meshpin.pipeline.importing.finding import Finder
@@ -47,7 +46,7 @@ def import_sixd_pat(
             photo, row = intake.photo(path), placed.get(name, []) if poses else []
             framing = intake.framing(photo)
             with naming(info, f"has no valid K for {name}"):
-                given = Camera.from_matrix(intrinsics[name], *framing.likely_size(intrinsics[name]))
+                given = framing.sized(intrinsics[name])
             camera, turn = framing.shown(given, ignores_exif=True)
             instances = [
                 intake.instance(model, turn @ each.camera_from_model, camera)
