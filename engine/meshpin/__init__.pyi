@@ -22,6 +22,7 @@ from .pipeline.events import Progress as Progress
 from .pipeline.events import RefineOptions as RefineOptions
 from .pipeline.events import Sampled as Sampled
 from .pipeline.events import Search as Search
+from .pipeline.outside import Boxes as Boxes
 from .pipeline.training import train_project as train_project
 from .project import Project as Project
 from .render.pictures import draw_outline as draw_outline

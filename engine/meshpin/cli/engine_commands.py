@@ -1,5 +1,9 @@
 """Commands that run the engine or the scene generator."""
 
+import sys
+import time
+from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,28 +16,60 @@ from meshpin.errors import MeshpinError, naming
 
 if TYPE_CHECKING:
     from meshpin.pipeline.batch import Finished
+    from meshpin.pipeline.events import Notice, Progress
+
+LOG_EVERY = 30  # seconds between lines of progress, where there is no terminal for a bar
+
+Workers = Annotated[int | None, Option(min=1, help="Processes. Default: one for each core, memory allowing.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster, over a shared folder.")]
 
 
 def detect(
     project: ProjectFolder,
     method: Annotated[DetectMethod, Option(help="The detector.")] = "auto",
-    boxes: Annotated[Path | None, Option(help="Search only these boxes: a BOP detections file.")] = None,
+    boxes: Annotated[
+        Path | None, Option(help="Search only these boxes: BOP or COCO JSON, or a VOC or YOLO file or folder.")
+    ] = None,
+    names: Annotated[
+        Path | None, Option(help="What the boxes' numbers mean: COCO annotations, data.yaml, or a list of classes.")
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        Option("--class", metavar="CLASS=MODEL", help="The model or category that a class of boxes stands for."),
+    ] = None,
+    min_score: Annotated[float | None, Option(help="Leave out boxes that their detector scored lower.")] = None,
+    unknown_below: Annotated[float | None, Option(help="Our score under which a box's viewpoint is unknown.")] = None,
     top: Annotated[int, Option(min=1, help="Proposals kept for each photo and model, or for each box.")] = 5,
     no_refine: Annotated[bool, Option("--no-refine", help="Keep the coarse poses.")] = False,
     trained: Trained = None,
     device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
 ) -> None:
     """Propose poses for every photo, replacing its proposals."""
     from meshpin.pipeline.batch import detect_project
     from meshpin.pipeline.events import DetectOptions
+    from meshpin.pipeline.outside import Boxes
     from meshpin.project import Project
 
-    options = DetectOptions(method, top, not no_refine, seed)
+    if not boxes and (names or classes or min_score is not None or unknown_below is not None):
+        raise MeshpinError("--names, --class, --min-score and --unknown-below go with --boxes")
+    if wrong := [pair for pair in classes or () if "=" not in pair]:
+        raise MeshpinError(f"--class takes a class, =, and a model or category, such as 0=chair, not {wrong[0]}")
+    meanings = {label.strip(): meaning.strip() for label, _, meaning in (pair.partition("=") for pair in classes or ())}
+    options = DetectOptions(method, top, not no_refine, seed, unknown_below=unknown_below)
     with reporting() as report:
-        _summarise(
-            *follow(
-                detect_project(Project(project), options, boxes=boxes, trained=trained, device=device, report=report)
+        _follow_batch(
+            detect_project(
+                Project(project),
+                options,
+                boxes=Boxes(boxes, names, meanings, min_score) if boxes else None,
+                trained=trained,
+                device=device,
+                workers=workers,
+                scheduler=scheduler,
+                report=report,
             )
         )
 
@@ -43,6 +79,8 @@ def refine(
     method: Annotated[RefineMethod, Option(help="The refiner.")] = "auto",
     trained: Trained = None,
     device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
 ) -> None:
     """Refine and rescore the stored proposals."""
@@ -51,11 +89,15 @@ def refine(
     from meshpin.project import Project
 
     with reporting() as report:
-        _summarise(
-            *follow(
-                refine_project(
-                    Project(project), RefineOptions(method, seed), trained=trained, device=device, report=report
-                )
+        _follow_batch(
+            refine_project(
+                Project(project),
+                RefineOptions(method, seed),
+                trained=trained,
+                device=device,
+                workers=workers,
+                scheduler=scheduler,
+                report=report,
             )
         )
 
@@ -83,6 +125,7 @@ def synth(
     height: Annotated[int, Option(help="In pixels.")] = 720,
     up: Annotated[UpAxis | None, Option(help="Default: +y if all the files are OBJ or glTF, else +z.")] = None,
     unit: Annotated[Unit, Option(help="The unit of the mesh files.")] = "unknown",
+    views: Annotated[int, Option(min=1, help="Photos of each room or bin, with the cameras' places.")] = 1,
     seed: Seed = 0,
 ) -> None:
     """Render synthetic scenes with known poses, as a BOP data set."""
@@ -92,7 +135,7 @@ def synth(
     from meshpin.synth import SynthOptions, synthesise
 
     up = up or ("+y" if {usual_up(path) for path in models or ()} == {"+y"} else "+z")
-    options = SynthOptions(tuple(models or ()), photos, seed, width, height, up, MILLIMETRES[unit], scene)
+    options = SynthOptions(tuple(models or ()), photos, seed, width, height, up, MILLIMETRES[unit], scene, views)
     follow(Progress("Rendering", done / photos) for done in synthesise(dest, options))
     print(f"{dest}: {counted(photos, 'synthetic photo')}")
 
@@ -118,6 +161,18 @@ def background(
     print(f"{output}: statistics of {counted(len(files), 'photo')}")
 
 
-def _summarise(finished: "Finished") -> None:
+def _follow_batch(events: "Iterator[Progress | Notice | Finished]") -> None:
+    from meshpin.pipeline.events import Progress
+
+    def logged() -> "Iterator[Progress | Notice | Finished]":
+        last = time.monotonic()
+        for event in events:
+            if isinstance(event, Progress) and time.monotonic() > last + LOG_EVERY:
+                last, left = time.monotonic(), event.seconds_left
+                estimate = "" if left is None else f", {timedelta(seconds=round(left))} left"
+                print(f"{event.fraction:.0%}{estimate}: {event.text}", file=sys.stderr)
+            yield event
+
+    [finished] = follow(events if sys.stderr.isatty() else logged())
     skipped = f"; {finished.up_to_date} already up to date" if finished.up_to_date else ""
     print(f"{counted(finished.proposals, 'proposal')} for {counted(finished.photos, 'photo')}{skipped}")

@@ -15,7 +15,7 @@ from meshpin.detect.matches import Matches
 from meshpin.detect.recent import Recent
 from meshpin.detect.suppress import SAME_BOX, distinct_boxes, distinct_poses
 from meshpin.detect.templates import CELLS
-from meshpin.detect.tiling import box_crops, photo_tiles
+from meshpin.detect.tiling import box_crops, context_crops, photo_tiles
 from meshpin.features.components import photo_features
 from meshpin.features.hog import CELL
 from meshpin.formats.photo import Photo
@@ -72,7 +72,7 @@ class NzWho:
         regions = []
         for best in order[distinct_boxes(boxes[order], count)]:
             here = order[overlap(boxes[order], boxes[best]) > SAME_BOX]
-            here = here[distinct_poses(rotations[here], positions[here], model.mesh, SIGHTINGS)]
+            here = here[distinct_poses(rotations[here], positions[here], model.mesh, SIGHTINGS, model.symmetries)]
             poses = Placements.at(rotations[here], positions[here], photo.camera)
             regions.append(Region(Box(*boxes[best].tolist()), float(handicaps[best]), poses))
         return regions
@@ -98,8 +98,16 @@ class NzWho:
                 box if drawn else None,
                 "nzwho",
             )
-            for index in order[distinct_poses(rotations[order], positions[order], mesh, count)]
+            for index in order[distinct_poses(rotations[order], positions[order], mesh, count, model.symmetries)]
         ]
+
+    def around(self, photo: Photo, model: Model, box: Box) -> Work[tuple[np.ndarray, np.ndarray]]:
+        """The scores and the boxes of matches at every size and place that a loose or truncated box allows (6.3)."""
+        bank = yield from self._bank(model, SCAN)
+        yield f"Looking round the box for {model.id}"
+        crops = context_crops(*head_on(photo.camera, box), bank, view_rolls(model.views, SCAN.step))
+        matches = Matches.best(bank, crops, self._peaks(photo, bank, crops), SHORTLIST)
+        return matches.scores, matches.boxes(photo.camera)
 
     def prepare(self, model: Model) -> Work[None]:
         for spec in (*(BankSpec(CELLS, STEP, distance) for distance in DISTANCES.tolist()), SCAN):

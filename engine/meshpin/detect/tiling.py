@@ -1,4 +1,4 @@
-"""The pyramids of crops that a bank is matched with: one aimed at a box, one that covers a photo."""
+"""The pyramids of crops that a bank is matched with: aimed at a box, at its context, or covering a photo."""
 
 import numpy as np
 import scipy.fft
@@ -11,6 +11,8 @@ from meshpin.geometry.pose import rotation_from_vector
 
 SCALE_STEP = 1.1
 BOX_REACH = 2  # cells that a template may slide from the middle of a box, at least
+CONTEXT_SCALES = 0.55, 1.5  # of the scale at which an outline fills a box: for an object larger than it, and smaller
+CONTEXT_REACH = 3
 
 TILE = 40  # cells
 TILE_SCALE_STEP = 2**0.25
@@ -19,15 +21,32 @@ SMALLEST = 0.085  # of the photo's longer side: smaller objects need a box
 
 def box_crops(ray: np.ndarray, span: np.ndarray, bank: Bank, rolls: np.ndarray) -> Crops:
     """For each roll, the scales at which the bank's outlines, so turned, are about as large as the box."""
+    return _aimed(ray, span, bank, rolls, (0.85, 1.15), SCALE_STEP, BOX_REACH)
+
+
+def context_crops(ray: np.ndarray, span: np.ndarray, bank: Bank, rolls: np.ndarray) -> Crops:
+    """The same for a box that may hold only half of its object, or much else besides."""
+    return _aimed(ray, span, bank, rolls, CONTEXT_SCALES, TILE_SCALE_STEP, CONTEXT_REACH)
+
+
+def _aimed(
+    ray: np.ndarray,
+    span: np.ndarray,
+    bank: Bank,
+    rolls: np.ndarray,
+    scales: tuple[float, float],
+    step: float,
+    reach: int,
+) -> Crops:
     crop_rolls, focals = [], []
     for roll in rolls:
         turned = bank.outlines @ rotation_from_vector([0, 0, roll])[:2, :2].T
         fits = np.log(np.ptp(turned, axis=1).prod(1) / span.prod()) / 2
-        low, high = np.percentile(fits, [5, 95]) + np.log([0.85, 1.15])
-        levels = np.exp(np.linspace(low, high, 1 + round((high - low) / np.log(SCALE_STEP))))
+        low, high = np.percentile(fits, [5, 95]) + np.log(scales)
+        levels = np.exp(np.linspace(low, high, 1 + round((high - low) / np.log(step))))
         crop_rolls += [roll] * len(levels)
         focals += levels.tolist()
-    rows, columns = (scipy.fft.next_fast_len(side + 2 * BOX_REACH + 2, real=True) for side in bank.templates.shape[1:3])
+    rows, columns = (scipy.fft.next_fast_len(side + 2 * reach + 2, real=True) for side in bank.templates.shape[1:3])
     return Crops.aimed(ray, crop_rolls, focals, (columns * CELL, rows * CELL))
 
 

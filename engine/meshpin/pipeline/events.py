@@ -50,6 +50,7 @@ class RefineOptions:
 class Progress:
     text: str
     fraction: float  # of the whole job
+    seconds_left: float | None = None  # of a batch, once its pace is known
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Single-component Metropolis-Hastings over rotation and focal length (Choy et al. 2015, section 5)."""
+"""Single-component Metropolis-Hastings over rotation, focal length and model (Choy et al. 2015, section 5)."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from meshpin.compute import Device
 from meshpin.detect.box_prior import box_penalty
 from meshpin.formats.photo import Photo
-from meshpin.geometry import Mesh, Proposal
+from meshpin.geometry import Box, Mesh, Model, Proposal
 from meshpin.geometry.model import with_stage
 from meshpin.geometry.placements import FOCAL_SPREAD, Placements
 from meshpin.geometry.pose import rotation_from_vector
+from meshpin.refine.exemplars import Exemplars
 from meshpin.refine.scorer import Scorer
 from meshpin.version import VERSION
 
@@ -21,6 +22,7 @@ TURN = (8.0, 2.5)  # degrees: the spread of a proposed turn, at the first step a
 ZOOM = (0.4, 0.15)  # the same for the logarithm of the focal length
 TEMPERATURE = (0.1, 0.03)  # in units of score
 FOCAL_WEIGHT = 0.3  # score for each unit of the prior's log probability
+EXCHANGE = 0.25  # the share of moves that try another model of the category: c in eq. 10
 
 
 class Round(NamedTuple):
@@ -44,13 +46,33 @@ FOR_ONE_POSE: dict[str, Schedule] = {
 }
 
 
+def lengthened(schedule: Schedule, exemplars: Exemplars) -> Schedule:
+    """With as many further steps as go to moves between models."""
+    stretch = 1 / (1 - EXCHANGE) if len(exemplars.models) > 1 else 1
+    return tuple(part._replace(steps=int(np.ceil(part.steps * stretch))) for part in schedule)
+
+
+class Chains(NamedTuple):
+    scores: np.ndarray
+    kinds: np.ndarray  # each one's model, among the exemplars
+    placements: Placements
+
+    def at(self, chosen: np.ndarray | slice) -> "Chains":
+        return Chains(self.scores[chosen], self.kinds[chosen], self.placements[chosen])
+
+    def where(self, chosen: np.ndarray, other: "Chains") -> "Chains":
+        """These, with the `chosen` ones taken from `other`."""
+        scores, kinds = np.where(chosen, other.scores, self.scores), np.where(chosen, other.kinds, self.kinds)
+        return Chains(scores, kinds, self.placements.where(chosen, other.placements))
+
+
 class Sampler:
-    """Markov chains over the poses of one model in one photo, from several candidates, all stepped in one batch."""
+    """Markov chains over the poses of one mesh, or of a category's models, from several candidates, in one batch."""
 
     def __init__(
         self,
         photo: Photo,
-        mesh: Mesh,
+        shapes: Mesh | Exemplars,
         candidates: list[Proposal],
         device: Device,
         *,
@@ -60,25 +82,34 @@ class Sampler:
     ) -> None:
         """`handicaps` are taken from the scores of each candidate's chains."""
         self._handicaps = np.broadcast_to(handicaps, len(candidates))
-        self._camera, self._mesh, self._candidates = photo.camera, mesh, candidates
+        self._camera, self._candidates = photo.camera, candidates
+        self._exemplars = Exemplars.of([Model(shapes)]) if isinstance(shapes, Mesh) else shapes
         self._hold_focal = hold_focal or photo.camera.source == "calibrated"
         self._rng = np.random.default_rng(seed)
         self._boxed = np.array([bool(candidate.box and not candidate.box.is_click) for candidate in candidates])
         self._boxes = np.array(
             [c.box if boxed else (0, 0, 1, 1) for c, boxed in zip(candidates, self._boxed, strict=True)]
         )
-        placements = Placements.of(candidates, mesh, photo.camera, hold_focal=self._hold_focal)
-        self._scorer = Scorer(photo, mesh, placements, device)
+        kinds = self._exemplars.kinds(candidates)
+        meshes = [self._exemplars.models[kind].mesh for kind in kinds]
+        placements = Placements.joined(
+            [
+                Placements.of([candidate], mesh, photo.camera, hold_focal=self._hold_focal)
+                for candidate, mesh in zip(candidates, meshes, strict=True)
+            ]
+        )
+        frames = np.array([Box(*box).corners for box in self._exemplars.boxes(placements, kinds, photo.camera)])
+        self._scorer = Scorer(photo, meshes[0], placements, device, outlines=frames if kinds.any() else None)
         self._origins = np.arange(len(candidates))  # each chain's candidate
-        self._scores, self._states = self._best_scores, self._best_states = self._evaluate(placements)
+        self._now = self._best = self._evaluate(kinds, placements)
 
     def run(self, schedule: Schedule) -> Iterator[int]:
         """Yields the count of steps taken, from 0, when the first round's chains stand at their starts."""
         taken, total = 0, sum(steps for _, _, steps in schedule)
         for share, chains, steps in schedule:
-            leaders = np.argsort(-self._best_scores, kind="stable")[: int(np.ceil(share * len(self._candidates)))]
+            leaders = np.argsort(-self._best.scores, kind="stable")[: int(np.ceil(share * len(self._candidates)))]
             self._origins = np.repeat(leaders, chains)
-            self._scores, self._states = self._best_scores[self._origins], self._best_states[self._origins]
+            self._now = self._best.at(self._origins)
             if taken == 0:
                 yield 0
             for _ in range(steps):
@@ -88,54 +119,70 @@ class Sampler:
 
     def current(self, count: int) -> list[Proposal]:
         """Where the first `count` chains are."""
-        return self._proposals(self._origins[:count], self._states, self._scores)
+        return self._proposals(self._origins[:count], self._now.at(slice(count)))
 
     def best(self) -> list[Proposal]:
         """The best pose seen from each candidate."""
-        return self._proposals(np.arange(len(self._candidates)), self._best_states, self._best_scores)
+        return self._proposals(np.arange(len(self._candidates)), self._best)
+
+    def leader(self) -> Proposal:
+        """The best pose seen at all."""
+        chosen = np.array([self._best.scores.argmax()])
+        return self._proposals(chosen, self._best.at(chosen))[0]
 
     def _step(self, number: int, cooling: float) -> None:
-        """Propose a change to one component of each chain: a turn about one of three axes, or the focal length."""
         turn, zoom, temperature = (first * (last / first) ** cooling for first, last in (TURN, ZOOM, TEMPERATURE))
-        chains = np.arange(len(self._origins))
+        proposed = self._evaluate(*self._propose(number, turn, zoom))
+        # Every move is symmetric, so eq. 7 is a ratio of probabilities alone.
+        accepted = np.log(self._rng.random(len(self._origins))) * temperature < proposed.scores - self._now.scores
+        self._now = self._now.where(accepted, proposed)
+
+        by_candidate = np.where(self._origins == np.arange(len(self._candidates))[:, None], self._now.scores, -np.inf)
+        self._best = self._best.where(by_candidate.max(1) > self._best.scores, self._now.at(by_candidate.argmax(1)))
+
+    def _propose(self, number: int, turn: float, zoom: float) -> tuple[np.ndarray, Placements]:
+        """Change one component of each chain: a turn about one of three axes, the focal length or the model."""
+        chains, (_, kinds, now) = np.arange(len(self._origins)), self._now
         change = np.zeros((len(chains), 4))
         change[chains, (chains + number) % (3 if self._hold_focal else 4)] = self._rng.standard_normal(len(chains))
-        aspects = rotation_from_vector(np.radians(turn) * change[:, :3]) @ self._states.aspects
-        focals = self._states.focals * np.exp(zoom * change[:, 3])
-        scores, proposed = self._evaluate(replace(self._states, aspects=aspects, focals=focals))
-        # Both moves are symmetric, so eq. 7 is a ratio of probabilities alone.
-        accepted = np.log(self._rng.random(len(chains))) * temperature < scores - self._scores
-        self._scores, self._states = np.where(accepted, scores, self._scores), self._states.where(accepted, proposed)
+        aspects = rotation_from_vector(np.radians(turn) * change[:, :3]) @ now.aspects
+        moved = replace(now, aspects=aspects, focals=now.focals * np.exp(zoom * change[:, 3]))
+        if (models := len(self._exemplars.models)) == 1:
+            return kinds, moved
+        exchanging = self._rng.random(len(chains)) < EXCHANGE
+        others = (kinds + exchanging * self._rng.integers(1, models, len(chains))) % models
+        return others, moved.where(exchanging, self._exemplars.exchanged(now, kinds, others, self._camera))
 
-        by_candidate = np.where(self._origins == np.arange(len(self._candidates))[:, None], self._scores, -np.inf)
-        better = by_candidate.max(1) > self._best_scores
-        self._best_scores = np.maximum(by_candidate.max(1), self._best_scores)
-        self._best_states = self._best_states.where(better, self._states[by_candidate.argmax(1)])
-
-    def _evaluate(self, placements: Placements) -> tuple[np.ndarray, Placements]:
+    def _evaluate(self, kinds: np.ndarray, placements: Placements) -> Chains:
         """The template's score, less what the box and the focal length's prior hold against the pose."""
-        scores, placements = self._scorer(placements, self._origins)
-        scores -= self._handicaps[self._origins]
+        groups = list(self._exemplars.groups(kinds))
+        parts = [self._scorer(placements[chosen], self._origins[chosen], mesh) for mesh, chosen in groups]
+        order = np.argsort(np.concatenate([chosen for _, chosen in groups]))
+        scores = np.concatenate([part[0] for part in parts])[order] - self._handicaps[self._origins]
+        placements = Placements.joined([part[1] for part in parts])[order]
         if self._boxed.any():
-            penalties = box_penalty(placements.boxes(self._camera, self._mesh), self._boxes[self._origins])
-            scores -= penalties * self._boxed[self._origins]
+            boxes = self._exemplars.boxes(placements, kinds, self._camera)
+            scores -= box_penalty(boxes, self._boxes[self._origins]) * self._boxed[self._origins]
         if not self._hold_focal:
             surprise = np.log(placements.focals / self._camera.fx) / FOCAL_SPREAD[self._camera.source]
             scores -= FOCAL_WEIGHT * surprise**2 / 2
-        return scores, placements
+        return Chains(scores, kinds, placements)
 
-    def _proposals(self, origins: np.ndarray, placements: Placements, scores: np.ndarray) -> list[Proposal]:
-        poses = placements[: len(origins)].as_poses(self._camera, self._mesh)
-        return [
-            replace(
-                self._candidates[origin],
-                camera_from_model=pose,
-                camera=self._camera if self._hold_focal else self._camera.with_focal(focal),
-                score=float(score),
-                method=with_stage(self._candidates[origin].method, "mcmc"),
-                version=VERSION,
-                confidence=None,
-                uncertainty=None,
+    def _proposals(self, origins: np.ndarray, chains: Chains) -> list[Proposal]:
+        models, proposals = self._exemplars.models, []
+        for origin, score, kind, placement in zip(origins, *chains[:2], chains.placements.each(), strict=True):
+            start = self._candidates[origin]
+            proposals.append(
+                replace(
+                    start,
+                    model=models[kind].id if len(models) > 1 else start.model,
+                    camera_from_model=placement.as_poses(self._camera, models[kind].mesh)[0],
+                    camera=self._camera if self._hold_focal else self._camera.with_focal(placement.focals[0]),
+                    score=float(score),
+                    method=with_stage(start.method, "mcmc"),
+                    version=VERSION,
+                    confidence=None,
+                    uncertainty=None,
+                )
             )
-            for origin, pose, focal, score in zip(origins, poses, placements.focals, scores, strict=False)
-        ]
+        return proposals

@@ -26,11 +26,19 @@ class Scorer:
     """
 
     def __init__(
-        self, photo: Photo, mesh: Mesh, near: Placements, device: Device, *, shifts: int = 1, scales: int = 1
+        self,
+        photo: Photo,
+        mesh: Mesh,
+        near: Placements,
+        device: Device,
+        *,
+        shifts: int = 1,
+        scales: int = 1,
+        outlines: np.ndarray | None = None,
     ) -> None:
+        """`outlines` (poses, points, 2) are framed in place of the mesh's own, where poses are of several meshes."""
         self.camera, self.mesh, self.device, self.shifts, self.scales = photo.camera, mesh, device, shifts, scales
-        self.shape = template_shape(mesh, device)
-        outlines = near.outlines(self.camera, mesh)
+        outlines = near.outlines(self.camera, mesh) if outlines is None else outlines
         outlines = np.clip(outlines, -np.array(self.camera.size), 2 * np.array(self.camera.size))
         rays = self.camera.rays((outlines.min(1) + outlines.max(1)) / 2)
         head_on = self.camera.rays(outlines) @ rotation_towards(rays)
@@ -50,12 +58,15 @@ class Scorer:
         parts = device.in_batches(lambda batch: photo_features(photo, levels[batch], device), len(levels), 6)
         self.features = device.xp.concatenate(parts).reshape(len(focals), len(zooms), cells[0], -1)
 
-    def __call__(self, placements: Placements, which: np.ndarray) -> tuple[np.ndarray, Placements]:
+    def __call__(
+        self, placements: Placements, which: np.ndarray, mesh: Mesh | None = None
+    ) -> tuple[np.ndarray, Placements]:
         """The scores of poses near the crops `which`, and the poses moved and scaled to where they scored best."""
+        mesh = mesh or self.mesh
         rotations, positions = placements.poses(self.camera)
-        translations = positions * self.mesh.diameter - rotations @ self.mesh.centre
+        translations = positions * mesh.diameter - rotations @ mesh.centre
         intrinsics = self.crop_from_photo[which] @ placements.intrinsics(self.camera)
-        templates = make_templates(self.shape, rotations, translations, intrinsics, self.cells)
+        templates = make_templates(template_shape(mesh, self.device), rotations, translations, intrinsics, self.cells)
         scores, (level, y, x) = _peak(self._slide(templates, which).astype(float))
         growth = SCALE_STEP ** (level - self.scales)
         in_crop = transform(self.crop_from_photo[which], placements.pixels[:, None])[:, 0] - self.crops.centre

@@ -1,0 +1,1 @@
+"""Boxes from other detectors and labelling tools, one module for each format."""
