@@ -21,11 +21,11 @@ def meshpin(*arguments: object, environment: dict[str, str] | None = None) -> No
 def dataset(run: Run, name: str) -> Path:
     """Synthetic sets have seeds that no shipped network learned from."""
     if name == "ikea rooms":
-        root = _synthetic(
+        root = synthetic(
             run, name, "--photos", 24, "--seed", 100, "--models", *sorted(data("ikea_crops").glob("*/*.obj"))
         )
     elif name == "bins":
-        root = _synthetic(run, name, "--photos", 12, "--seed", 100, "--scene", "bins", "--width", 640, "--height", 480)
+        root = synthetic(run, name, "--photos", 12, "--seed", 100, "--scene", "bins", "--width", 640, "--height", 480)
     else:
         root = data("bop", name)
     return spaced(root, run.folder / name, QUICK_PHOTOS) if run.options.quick else root
@@ -55,7 +55,7 @@ def spaced(source: Path, dest: Path, count: int) -> Path:
     return dest
 
 
-def _synthetic(run: Run, name: str, *options: object) -> Path:
+def synthetic(run: Run, name: str, *options: object) -> Path:
     root = run.folder.parent / name.replace(" ", "-")
     if not (root / "done").exists():
         shutil.rmtree(root, ignore_errors=True)

@@ -4,7 +4,7 @@ Array code asks `device_of(array).xp` for its functions. Loops over pixels and f
 element, and run with `launch`.
 """
 
-from meshpin.compute.device import CPU, Array, Device, choose_device, device_of, launch, to_host
+from meshpin.compute.device import CPU, Array, Device, choose_device, cores, device_of, launch, on_one_core, to_host
 from meshpin.compute.kernels import Number, elementwise, keep_max
 
 __all__ = [
@@ -13,9 +13,11 @@ __all__ = [
     "Device",
     "Number",
     "choose_device",
+    "cores",
     "device_of",
     "elementwise",
     "keep_max",
     "launch",
+    "on_one_core",
     "to_host",
 ]

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from meshpin.errors import MeshpinError
 
 Array = Any  # a NumPy or a CuPy array
 T = TypeVar("T")
-THREADS = "meshpin-batch"
+
+_this_thread = threading.local()  # `is_alone` where the other cores are taken: in a batch, or by other processes
 
 
 class Device:
@@ -39,7 +41,7 @@ class Device:
         The batches share the cores. They are cut the same way on any machine, so that its cores change no result.
         """
         batches = [slice(first, min(first + size, count)) for first in range(0, count, size)]
-        if threading.current_thread().name.startswith(THREADS):  # inside another batch: the cores are taken
+        if getattr(_this_thread, "is_alone", False):
             return list(map(work, batches))
         with _blas().limit(limits=1):
             return list(_threads().map(work, batches) if len(batches) > 1 else map(work, batches))
@@ -133,6 +135,22 @@ def launch(body: Body, grid: tuple[int, ...], *arguments: Any) -> None:
     device_of(arguments[-1]).loop(body)(grid, arguments)
 
 
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Inside, this thread does its own batches. The results are the same."""
+    before, _this_thread.is_alone = getattr(_this_thread, "is_alone", False), True
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _this_thread.is_alone = before
+
+
 @cache
 def _gpu() -> Gpu:
     return Gpu()
@@ -145,5 +163,4 @@ def _blas() -> ThreadpoolController:
 
 @cache
 def _threads() -> ThreadPoolExecutor:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, THREADS)
+    return ThreadPoolExecutor(cores(), "meshpin-batch", lambda: setattr(_this_thread, "is_alone", True))

@@ -8,7 +8,6 @@ import numpy as np
 from meshpin.compute import Device
 from meshpin.detect.interface import telling
 from meshpin.detect.suppress import suppress
-from meshpin.errors import MeshpinError
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Mesh, Pin, Proposal, Uncertainty
 from meshpin.geometry.box import overlap
@@ -24,6 +23,7 @@ from meshpin.refine.together import Sighting
 
 SOLVING = "Solving for the focal length"
 RIVALS = 0.6  # the overlap of their boxes
+PIN_STIFFNESS = 4.0
 MOST = 12  # instances, the best first
 
 
@@ -47,13 +47,11 @@ def solving_focal(
     photo: Photo, instances: Sequence[tuple[Mesh, Proposal, Sequence[Pin]]], device: Device
 ) -> Iterator[Event]:
     """Ends with the instances, in order, under one focal length. Their pins hold."""
-    if photo.camera.is_known:
-        raise MeshpinError("the camera is calibrated, so its focal length is not solved for")
     camera, sightings, parts = photo.camera, [], []
     for mesh, start, pins in instances:
         check_start(start, mesh)
         holding = Holding.of(pins, mesh, camera, start, hold_focal=False) if pins else None
-        sightings.append(Sighting(photo, mesh, holding))
+        sightings.append(Sighting(photo, mesh, holding.problem if holding else None, PIN_STIFFNESS))
         parts.append(Placements.of([start], mesh, camera, hold_focal=False))
     solving = solve_focal(sightings, Placements.joined(parts), np.ones(len(parts)), device)
     poses, covariances = yield from telling(solving, lambda _: Progress(SOLVING, 0.5))

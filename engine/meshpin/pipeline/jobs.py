@@ -10,7 +10,7 @@ from meshpin.geometry import Pin, Proposal
 from meshpin.pipeline.events import DetectOptions, Event, RefineOptions, Search
 from meshpin.pipeline.sources import ModelFile, PhotoFile
 from meshpin.pipeline.teaching import Teaching
-from meshpin.project import PhotoRecord, Project
+from meshpin.project import Instance, PhotoRecord, Project
 from meshpin.project.review import focal_is_held
 
 if TYPE_CHECKING:
@@ -49,6 +49,20 @@ class RefineJob:
 
 
 @dataclass(frozen=True)
+class FocalJob:
+    """Ends with the instances, in order, under the one focal length that suits them all."""
+
+    photo: PhotoFile
+    instances: tuple[tuple[ModelFile, Proposal, tuple[Pin, ...]], ...]
+
+    def run(self, engine: "Engine") -> Iterator[Event]:
+        from meshpin.pipeline.focal import solving_focal
+
+        instances = [(model.load().mesh, start, pins) for model, start, pins in self.instances]
+        yield from solving_focal(self.photo.load(), instances, engine.device)
+
+
+@dataclass(frozen=True)
 class PrepareJob:
     """Background work that makes later jobs quicker, and changes none of their results. It resumes if stopped."""
 
@@ -70,7 +84,7 @@ def detect_job(
     options: DetectOptions,
     teaching: Teaching = UNTAUGHT,
 ) -> DetectJob:
-    models = _model_files(project, (search.model for search in searches))
+    models = model_files(project, (search.model for search in searches))
     teaching = teaching.about(photo.id, (model.id for model in models))
     return DetectJob(_photo_file(project, photo, None), models, tuple(searches), options, teaching)
 
@@ -85,13 +99,23 @@ def refine_job(
 ) -> RefineJob:
     """`instance` is the id of the instance being refined, if the start is one. Its pins hold."""
     pins = next((each.pins for each in photo.instances if each.id == instance), ())
-    models = _model_files(project, (start.model for start in starts))
+    models = model_files(project, (start.model for start in starts))
     teaching = teaching.about(photo.id, (model.id for model in models))
     return RefineJob(_photo_file(project, photo, instance), models, tuple(starts), options, teaching, pins)
 
 
+def focal_job(project: Project, photo: PhotoRecord, instances: Sequence[Instance]) -> FocalJob:
+    if photo.shared_camera or photo.camera.is_known:
+        raise MeshpinError("The camera is calibrated or shared, so its focal length is not solved for.")
+    if not instances:
+        raise MeshpinError("The focal length is solved from a photo's instances, and this one has none yet.")
+    models = {model.id: model for model in model_files(project, (each.model for each in instances))}
+    starts = [(models[i.model], Proposal(i.model, i.camera_from_model, i.camera), i.pins) for i in instances]
+    return FocalJob(_photo_file(project, photo, None), tuple(starts))
+
+
 def prepare_job(project: Project, model_ids: Iterable[str], teaching: Teaching) -> PrepareJob:
-    return PrepareJob(_model_files(project, model_ids), teaching)
+    return PrepareJob(model_files(project, model_ids), teaching)
 
 
 def candidate_models(photo: PhotoRecord, model_ids: Iterable[str]) -> list[str]:
@@ -106,11 +130,11 @@ def _photo_file(project: Project, photo: PhotoRecord, instance: str | None) -> P
     return PhotoFile(project.file(photo), project.camera(photo), focal_is_held(photo, instance))
 
 
-def _model_files(project: Project, model_ids: Iterable[str]) -> tuple[ModelFile, ...]:
+def model_files(project: Project, model_ids: Iterable[str]) -> tuple[ModelFile, ...]:
     known, wanted = project.models(), dict.fromkeys(model_ids)
     if missing := wanted.keys() - known.keys():
         raise MeshpinError(f"{project.folder}: has no model {', '.join(sorted(missing))}")
     return tuple(
-        ModelFile(m.id, project.file(m), m.up, m.views, m.symmetries if m.symmetries_confirmed else None)
+        ModelFile(m.id, project.file(m), m.up, m.views, m.symmetries if m.symmetries_confirmed else None, m.category)
         for m in (known[name] for name in wanted)
     )

@@ -16,7 +16,7 @@ from meshpin.refine.contest import MEDIUM, STAGES, Contest
 from meshpin.refine.mcmc import FOR_A_DETECTION, Sampler
 from meshpin.refine.scorer import relocated
 
-CHAINS_SHOWN = 4
+CHAINS_SHOWN = 8
 ROUGH = np.array([25.0, 0.25, 0.25])  # how far off a start may be: degrees, diameters across, and the logarithm of size
 NEAR = 2.0  # that many times as far is another pose, not this one refined
 MARGIN = 1.5  # by which another pose must beat the start

@@ -18,9 +18,10 @@ class ModelFile:
     up: UpAxis
     views: ViewRange
     symmetries: Symmetries | None = None
+    category: str = ""
 
     def load(self) -> Model:
-        return Model(load_mesh(self.path), self.up, self.views, self.id, self.symmetries)
+        return Model(load_mesh(self.path), self.up, self.views, self.id, self.symmetries, self.category)
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,14 @@ import numpy as np
 from meshpin.compute import Device
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Mesh
+from meshpin.geometry.pin_fitting import PinProblem
 from meshpin.geometry.placements import Placements
 from meshpin.refine.edge_fit import EdgeFit
-from meshpin.refine.holding import Holding
 from meshpin.refine.renderings import apparent_sizes
 from meshpin.refine.snap import NARROW, WIDE, Round, widening
 
 FROM_AFAR = Round(56, WIDE), Round(56, NARROW), Round(112, WIDE)
 FROM_NEAR = Round(112, NARROW), Round(224, WIDE), Round(224, NARROW), Round(448, NARROW), Round(448, NARROW)
-PIN_STIFFNESS = 4.0
 NUDGE = 1e-5
 
 
@@ -26,7 +25,8 @@ class Sighting:
 
     photo: Photo
     mesh: Mesh
-    holding: Holding | None = None
+    pins: PinProblem | None = None
+    stiffness: float = 1.0  # how many times surer the pins are than clicks
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +64,9 @@ def snap_together(
                 steps = (chain @ moves)[None]
                 supported.append(float((look.support(steps) > 1).mean()))
                 own, pull = (part / widening(side, supported[-1]) ** 2 for part in look.normal_equations(steps, spread))
-                if holding := sighting.holding:
-                    noise = holding.problem.least_noise / PIN_STIFFNESS
-                    pins, tug = holding.problem.normal_equations(pose.moved(steps), noise)
-                    own, pull = own + pins, pull + tug
+                if pins := sighting.pins:
+                    held, tug = pins.normal_equations(pose.moved(steps), pins.least_noise / sighting.stiffness)
+                    own, pull = own + held, pull + tug
                 information, slope = information + chain.T @ own[0] @ chain, slope + pull[0] @ chain
             moves += np.linalg.solve(information + np.diag(damping), slope)
         numbers = numbers + moves

@@ -28,7 +28,7 @@ from meshpin.synth.scene import furnish
 from meshpin.synth.viewpoint import choose_view, look_into
 from meshpin.synth.visibility import VisibilityMeter
 
-SPLIT, SCENE_ID = "test", 1
+SPLIT = "test"
 PHOTO_SIDES = (64, 4096)  # pixels
 JPEG_QUALITY = 90
 BOX_ERROR = 0.04  # of the box's size: one sigma, on each side
@@ -47,11 +47,14 @@ class SynthOptions:
     up: UpAxis = "+z"  # of the given models
     millimetres: float | None = None  # the length of the given models' unit, if known
     scene: Scene = "rooms"
+    views: int = 1  # photos of each room or bin; several make a BOP scene, with the cameras' places
 
     def __post_init__(self) -> None:
         check_choice("the scene", self.scene, Scene)
         if self.photos < 1:
             raise MeshpinError(f"the number of photos must be at least 1, not {self.photos}")
+        if self.views < 1:
+            raise MeshpinError(f"the number of views must be at least 1, not {self.views}")
         if self.seed < 0:
             raise MeshpinError(f"the seed must be 0 or more, not {self.seed}")
         low, high = PHOTO_SIDES
@@ -77,13 +80,13 @@ def synthesise(dest: Path, options: SynthOptions) -> Iterator[int]:
     detections: list[Detection] = []
     starts: list[Result] = []
     try:
-        for image_id in range(options.photos):
-            rng = np.random.default_rng([options.seed, image_id])
-            image = _make_photo(dest, image_id, pieces, options, renderer, rng)
-            images.append(image)
-            detections += _dragged_boxes(image, rng)
-            starts += _rough_starts(image, pieces, rng)
-            yield len(images)
+        for number in range(math.ceil(options.photos / options.views)):
+            rng = np.random.default_rng([options.seed, number])
+            for image in _views(dest, number, pieces, options, renderer, rng):
+                images.append(image)
+                detections += _dragged_boxes(image, rng)
+                starts += _rough_starts(image, pieces, rng)
+                yield len(images)
     finally:
         bop.write_scene_tables(images)
         write_detections(dest / "boxes.json", detections)
@@ -107,30 +110,35 @@ def _write_models(dest: Path, pieces: Sequence[Piece]) -> None:
     bop.write_models_info(dest, infos)
 
 
-def _make_photo(
-    dest: Path, image_id: int, pieces: Sequence[Piece], options: SynthOptions, renderer: OpenGLRenderer, rng: Generator
-) -> bop.BopImage:
-    subject = pieces[image_id % len(pieces)]
-    if options.scene == "bins":
-        scene, rim = fill_bin(pieces, subject, rng)
-        meter = VisibilityMeter(scene, renderer)
-        camera, camera_from_room = look_into(rim, options.width, options.height, rng)
-    else:
-        scene = furnish(pieces, subject, rng)
-        meter = VisibilityMeter(scene, renderer)
-        camera, camera_from_room = choose_view(scene, meter, options.width, options.height, rng)
-    path = bop.image_path(dest, SPLIT, SCENE_ID, image_id, ".jpg")
-    _write_jpeg(path, photograph(scene, camera, camera_from_room, renderer, rng))
-    instances = tuple(
-        bop.BopInstance(
-            pieces.index(instance.piece) + 1,
-            instance.piece.camera_from_model(camera_from_room @ instance.room_from_standing),
-            visibility,
+def _views(
+    dest: Path, number: int, pieces: Sequence[Piece], options: SynthOptions, renderer: OpenGLRenderer, rng: Generator
+) -> Iterator[bop.BopImage]:
+    """The photos of one room or bin."""
+    subject, several = pieces[number % len(pieces)], options.views > 1
+    scene, rim = fill_bin(pieces, subject, rng) if options.scene == "bins" else (furnish(pieces, subject, rng), None)
+    meter, scene_id = VisibilityMeter(scene, renderer), 1 + number * several
+    for image_id in range(number * options.views, min((number + 1) * options.views, options.photos)):
+        if rim is None:
+            camera, camera_from_room = choose_view(scene, meter, options.width, options.height, rng)
+        else:
+            camera, camera_from_room = look_into(rim, options.width, options.height, rng)
+        path = bop.image_path(dest, SPLIT, scene_id, image_id, ".jpg")
+        _write_jpeg(path, photograph(scene, camera, camera_from_room, renderer, rng))
+        instances = tuple(
+            bop.BopInstance(
+                pieces.index(instance.piece) + 1,
+                instance.piece.camera_from_model(camera_from_room @ instance.room_from_standing),
+                visibility,
+            )
+            for instance, visibility in zip(scene.instances, meter.measure(camera, camera_from_room), strict=True)
+            if visibility.px_count_visib
         )
-        for instance, visibility in zip(scene.instances, meter.measure(camera, camera_from_room), strict=True)
-        if visibility.px_count_visib
-    )
-    return bop.BopImage(SPLIT, SCENE_ID, image_id, path, camera.matrix, instances)
+        viewpoint = None
+        if several and subject.millimetres:
+            viewpoint = Pose(
+                camera_from_room.rotation, camera_from_room.translation * subject.millimetres / subject.scale
+            )
+        yield bop.BopImage(SPLIT, scene_id, image_id, path, camera.matrix, instances, camera_from_world=viewpoint)
 
 
 def _write_jpeg(path: Path, pixels: np.ndarray) -> None:

@@ -1,0 +1,78 @@
+"""Bringing poses from the other views of a scene to the photo on show, and to the next ones."""
+
+from collections.abc import Hashable
+from itertools import chain, islice
+
+from PySide6.QtCore import QObject, QTimer
+
+from meshpin.errors import MeshpinError
+from meshpin.pipeline.carry_jobs import CARRYING, carry_job, carry_sources, with_carried
+from meshpin.pipeline.events import Event, Found
+from meshpin.project import PhotoRecord, review
+from meshpin.words import counted
+from meshpin_app.jobs.engine_process import EngineProcess
+from meshpin_app.jobs.lookahead import AHEAD, SETTLE_MS
+from meshpin_app.model.selection import Selection
+
+
+class Carrying(QObject):
+    """It works unasked in photos of a named scene, whenever there is something new to carry. It only adds proposals."""
+
+    def __init__(self, selection: Selection, engine: EngineProcess) -> None:
+        super().__init__(engine)
+        self._selection, self._document, self._engine = selection, selection.document, engine
+        self._photo_id, self._asked = "", False
+        self._tried: dict[str, Hashable] = {}  # what each photo was last given poses from
+        self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._timer.timeout.connect(self._look_for_work)
+        for change in (engine.freed, selection.changed):
+            change.connect(self._timer.start)
+
+    def start(self) -> None:
+        if (photo := self._selection.photo) and self._selection.ready:
+            self._begin(photo, self._scene(photo), asked=True)
+
+    def receive(self, events: list[Event]) -> None:
+        document, photo_id = self._document, self._photo_id
+        for found in (event for event in events if isinstance(event, Found) and photo_id in document.photos):
+            document.put_proposals(photo_id, with_carried(document.proposals(photo_id), found.proposals))
+            if self._asked:
+                nothing = "No other instance of the scene was found in this photo."
+                carried = f"{counted(len(found.proposals), 'pose')} carried from other views."
+                document.news.emit(carried if found.proposals else nothing)
+
+    def ended(self, finished: bool) -> None:
+        """One that the user's own request pre-empted is tried again."""
+        photo_id = self._photo_id
+        if not finished:
+            QTimer.singleShot(0, self, lambda: self._engine.listener and self._tried.pop(photo_id, None))
+
+    def _scene(self, photo: PhotoRecord) -> list[PhotoRecord]:
+        return [each for each in self._document.photos.values() if each.scene == photo.scene]
+
+    def _look_for_work(self) -> None:
+        shown = self._selection.photo
+        if shown is None or not self._engine.is_free:
+            return
+        for photo in chain([shown], islice(self._selection.listed.after(shown.id), AHEAD)):
+            if photo.scene and (photo.viewpoint or photo.instances) and not (photo.complete or photo.skipped):
+                scene = self._scene(photo)
+                if (basis := self._basis(photo, scene)) and basis != self._tried.get(photo.id):
+                    self._begin(photo, scene, asked=False)
+                    return
+
+    def _basis(self, photo: PhotoRecord, scene: list[PhotoRecord]) -> Hashable:
+        """Without viewpoints, each further instance accepted in the photo is a new chance, until one has worked."""
+        sources = [each for source in carry_sources(photo, scene) for each in source.instances if each.is_accepted]
+        worked = photo.viewpoint or any(map(review.is_carried, self._document.proposals(photo.id)))
+        anchors = 1 if worked else sum(each.is_accepted for each in photo.instances)
+        return sources and (anchors, *(each.camera_from_model for each in sources))
+
+    def _begin(self, photo: PhotoRecord, scene: list[PhotoRecord], *, asked: bool) -> None:
+        self._engine.stop()
+        self._document.save_settings()
+        self._photo_id, self._asked, self._tried[photo.id] = photo.id, asked, self._basis(photo, scene)
+        try:
+            self._engine.start(carry_job(self._document.project, photo, scene), self, CARRYING)
+        except MeshpinError as error:
+            self._document.news.emit(str(error))
