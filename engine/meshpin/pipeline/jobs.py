@@ -99,7 +99,12 @@ def refine_job(
 ) -> RefineJob:
     """`instance` is the id of the instance being refined, if the start is one. Its pins hold."""
     pins = next((each.pins for each in photo.instances if each.id == instance), ())
-    models = model_files(project, (start.model for start in starts))
+    wanted = [start.model for start in starts]
+    if options.method == "mcmc":  # its chains move between the models of a category
+        known = project.models()
+        categories = {known[name].category for name in wanted if name in known} - {""}
+        wanted += [name for name in candidate_models(photo, known) if known[name].category in categories]
+    models = model_files(project, wanted)
     teaching = teaching.about(photo.id, (model.id for model in models))
     return RefineJob(_photo_file(project, photo, instance), models, tuple(starts), options, teaching, pins)
 
