@@ -138,6 +138,13 @@ def test_a_wrong_pin_is_named_and_can_be_dragged_right_or_removed(blank, scene):
         assert blank.space.pinning.wrong == (2,)
 
 
+def test_pins_that_all_fit_badly_are_remarked_on(blank, scene):
+    for corner, slip in zip(CORNERS, np.random.default_rng(0).normal(0, 7, (8, 2)), strict=True):
+        blank.space.pinning.pick(tuple(corner))
+        put(blank, blank.spot(Camera.centred(1000, 750, 900).project(scene.truth.apply(corner)) + slip))
+    assert blank.hint.startswith("The pins fit only to within")
+
+
 def test_an_ambiguous_solve_offers_the_other_pose(puppet, newcomer, scene, tmp_path):
     camera = Camera.centred(1000, 750, 20_000)
     open_staged(newcomer, tmp_path / "far", [scene.mesh_file], camera)

@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from app.mouse import centroid, put
+from app.mouse import RIGHT, centroid, pull, put
 from meshpin.geometry.pose import angle_between
 from meshpin_app.viewport.marks import Lines
 from meshpin_app.viewport.photo_layer import TILE
@@ -90,6 +90,20 @@ def test_dragging_over_an_accepted_instance_pans_until_it_is_selected(user, scen
     user.drag(spot + 30, spot + 30)
     user.drag_model((10, 0))
     assert user.selection.instance.camera_from_model != scene.truth
+
+
+def test_the_right_button_searches_beside_the_models_in_any_tool_and_turns_one_that_it_is_on(user, scene):
+    for tool in "MPI":
+        user.press(tool)
+        pull(user, user.spot((100, 30)), user.spot((380, 330)), RIGHT)
+        assert user.space.detection.box == pytest.approx((100, 30, 280, 300))
+        user.press("Esc", tool)
+        put(user, user.spot((50, 60)), RIGHT)
+        assert user.space.detection.box == pytest.approx((50, 60, 0, 0))
+        user.press("Esc")
+    user.selection.select_awaiting()
+    user.drag_model((40, 0), button=RIGHT)
+    assert angle_between(user.selection.instance.camera_from_model.rotation, scene.truth.rotation) > 10
 
 
 def test_a_click_picks_the_pixel_that_is_drawn_under_it(user, tmp_path):

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from meshpin.geometry import Box, Camera, Pose
 from meshpin.geometry.views import view_rotation
-from meshpin.project import Instance, PhotoRecord, Provenance, review
+from meshpin.project import Instance, PhotoRecord, Provenance, review, team
 from meshpin.project.adding import ModelSettings
 from meshpin.project.records import Flag, new_id
+from meshpin.words import some
 from meshpin_app.model import moves
 from meshpin_app.model.commands import EditMany, EditModel, EditPhoto, Place, RemovePhoto
 from meshpin_app.model.sameness import is_sure, same_object
@@ -60,8 +61,7 @@ class Editor:
         photo, model, selected, question = selection.photo, selection.model, selection.instance, selection.question
         if not (photo and model and selection.ready and (mesh := selection.assets.mesh(model.id))):
             return
-        side = 0.4 * min(view.width, view.height)
-        box, name = Box.around([view.centre - side / 2, view.centre + side / 2]), new_id()
+        box, name = moves.middle_of(view), new_id()
         if selected and selected.awaits_review and self.rank_of(selected) is not None:
             name = selected.id  # in place of a proposal that is no good
             if isinstance(question, Box):
@@ -143,7 +143,7 @@ class Editor:
     @property
     def can_remove_photo(self) -> bool:
         """Only a photo without poses can go, so that no annotation is ever deleted with it."""
-        photo = self.selection.photo
+        photo = None if self.document.mode.second or self.selection.holder is not None else self.selection.photo
         return photo is not None and all(instance.state == "rejected" for instance in photo.instances)
 
     def remove_photo(self) -> None:
@@ -158,7 +158,7 @@ class Editor:
     def edit_many(self, text: str, photos: Iterable[PhotoRecord], cameras: dict[str, Camera] | None = None) -> None:
         """Change several photos, and shared cameras, as one undo step."""
         document, shown = self.document, self.selection.photo
-        changed = [photo for photo in photos if photo != document.photos[photo.id]]
+        changed = self._unlocked([photo for photo in photos if photo != document.photos.get(photo.id, photo)])
         cameras = {name: new for name, new in (cameras or {}).items() if new != document.shared_cameras.get(name)}
         if changed or cameras:
             here = shown and (not changed or any(photo.id == shown.id for photo in changed))
@@ -166,5 +166,15 @@ class Editor:
             document.history.push(EditMany(document, text, changed, cameras, place))
 
     def edit(self, text: str, photo: PhotoRecord, instance: str | None = None, gesture: object = None) -> None:
-        if photo != self.document.photos[photo.id]:
-            self.document.history.push(EditPhoto(self.document, text, photo, instance, gesture))
+        document, known = self.document, self.document.photos[photo.id]
+        if photo != known and self._unlocked([photo]):
+            photo = team.with_blind_marks(known, photo, blind=document.mode.blind)
+            document.history.push(EditPhoto(document, text, photo, instance, gesture))
+
+    def _unlocked(self, photos: list[PhotoRecord]) -> list[PhotoRecord]:
+        """Without those whose labels would change while somebody else has them in hand."""
+        document = self.document
+        held = [p for p in photos if p.id in document.holders and team.touches_labels(document.photos[p.id], p)]
+        if held:
+            document.news.emit(f"Left as it is, since somebody else has it open: {some([p.name for p in held])}.")
+        return [photo for photo in photos if photo not in held]

@@ -20,6 +20,8 @@ from meshpin_app.model.editor import Editor
 from meshpin_app.model.posing import in_hand
 
 LOOSE = 1 / 300  # of the photo's longer side: how much further than need be a pose may be from its pins
+ROUGH = 0.02  # of the pins' extent: a residual that deserves a word
+LEAST_PIXELS = 3  # that either of those comes to
 SAME_POINT = 1e-6  # diameters
 NEXT = (
     "Drag a point of the model to where it belongs, or click it here or in the 3D view and then click the photo.",
@@ -74,9 +76,9 @@ class Pinning(QObject):
 
     @property
     def fit(self) -> PinFit | None:
-        """What the pins say by themselves, once there are enough."""
+        """What the pins say by themselves."""
         held, photo = in_hand(self._selection), self._selection.photo
-        if not (held and photo) or len(held[0].pins) < ENOUGH:
+        if not (held and photo and held[0].pins):
             return None
         if self._solved is None or self._solved[0] != self._problem(held[0]):
             self._solve(*held, self._editor.document.camera(photo))
@@ -90,10 +92,10 @@ class Pinning(QObject):
     def is_loose(self) -> bool:
         """Whether the pose has been moved off its pins."""
         instance, fit = self._selection.instance, self.fit
-        if instance is None or not instance.pins:
+        if instance is None or fit is None:
             return False
-        excess = np.delete(self.residuals - (fit.residuals if fit else 0), self.wrong)
-        return bool(excess.max() > max(LOOSE * max(instance.camera.size), 3))
+        excess = np.delete(self.residuals - fit.residuals, fit.wrong)
+        return bool(excess.max() > max(LOOSE * max(instance.camera.size), LEAST_PIXELS))
 
     @property
     def may_have_rival(self) -> bool:
@@ -111,7 +113,13 @@ class Pinning(QObject):
                 return f"Pins {', '.join(first)} and {last} disagree with the others, and are left out. Check them."
             away = fit.residuals[fit.wrong[0]]
             return f"Pin {last} is {away:.0f} px from where the others put it, and is left out. Move it or remove it."
-        return DOUBTS[fit.doubt] if fit and fit.doubt else ""
+        if fit and fit.doubt:
+            return DOUBTS[fit.doubt]
+        extent = np.ptp([pin.pixel for pin in self.pins], axis=0).max() if fit else 0
+        if fit and fit.residuals.max() > max(ROUGH * extent, LEAST_PIXELS):
+            causes = "One may be on the wrong corner, or the model may differ from the object."
+            return f"The pins fit only to within {fit.residuals.max():.0f} px. {causes}"
+        return ""
 
     @property
     def advice(self) -> str:
@@ -123,6 +131,8 @@ class Pinning(QObject):
             return "Now click the same point in the photo. Hold the button to aim with the loupe; Shift slows it."
         if selection.instance is None:
             return "Click a point of the model in the 3D view, then the same point in the photo."
+        if selection.instance.is_accepted and not self.warning:
+            return "Pins now change this accepted pose. To begin another instance, first click beside it."
         rival = " Tilted the wrong way? J tries another pose." if self.may_have_rival else ""
         return (self.warning or NEXT[min(len(self.pins), ENOUGH)]) + rival
 

@@ -16,6 +16,7 @@ from meshpin_app.viewport.display import Axes, Mode
 
 MOUSE_AND_MORE = [
     ("B, then click or drag", "Find the object there"),
+    ("Right-click or right-drag beside the models", "The same, in any tool"),
     ("P, then drag a corner", "Pin it where it belongs"),
     ("1 to 9", "Choose a proposal"),
     ("Hold Space", "Hide the overlays"),

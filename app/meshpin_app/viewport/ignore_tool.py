@@ -70,6 +70,9 @@ class IgnoreTool(Tool):
         elif mouse.button == Button.RightButton:
             del self._corners[-1:]
 
+    def takes_right_button(self, point: np.ndarray) -> bool:
+        return bool(self._corners) or self._hit(point) is not None
+
     def double_click(self) -> bool:
         drawing = bool(self._corners)
         self._close()

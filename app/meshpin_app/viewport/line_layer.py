@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from vispy import gloo
-from vispy.color import Color
 
 from meshpin_app.viewport.marks import Lines
 from meshpin_app.viewport.view import View
@@ -50,7 +49,7 @@ class LineLayer:
         corners = [_corners(each, view) for each in lines if len(each.segments)]
         if not any(map(len, corners)):
             return
-        self._buffer.set_data(np.concatenate(corners))
+        self._buffer.set_data(np.concatenate(corners).view(_CORNER).ravel())
         self._program.bind(self._buffer)
         self._program["screen"], self._program["pixel_ratio"] = view.screen, pixel_ratio
         for halo in ((HALO_WIDTH, 0, HALO_OPACITY), (0, 1, 1)):
@@ -59,12 +58,15 @@ class LineLayer:
 
 
 def _corners(lines: Lines, view: View) -> np.ndarray:
+    """(segments, 6, the numbers of a `_CORNER`) float32."""
     ends = view.to_screen(lines.segments)
-    ends = ends[((ends.max(1) > -MARGIN) & (ends.min(1) < view.screen + MARGIN)).all(-1)]
-    along = ends[:, 1] - ends[:, 0]
-    normals = along[:, ::-1] * (-1, 1) / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
-    corners = np.empty((len(ends), 6), _CORNER)
-    corners["point"] = ends[:, _ENDS]
-    corners["side"][..., :2], corners["side"][..., 2] = normals[:, None], _SIDES
-    corners["colour"], corners["width"] = (*Color(lines.colour).rgb, lines.opacity), lines.width
-    return corners.ravel()
+    start, stop = ends[:, 0], ends[:, 1]
+    ends = ends[((np.maximum(start, stop) > -MARGIN) & (np.minimum(start, stop) < view.screen + MARGIN)).all(-1)]
+    x, y = (ends[:, 1] - ends[:, 0]).T
+    length = np.maximum(np.hypot(x, y), 1e-9)
+    paint = *(channel / 255 for channel in bytes.fromhex(lines.colour[1:])), lines.opacity
+    corners = np.empty((len(ends), 6, 10), np.float32)
+    corners[:] = [(0, 0, 0, 0, side, *paint, lines.width) for side in _SIDES]
+    corners[..., 0], corners[..., 1] = ends[:, _ENDS, 0], ends[:, _ENDS, 1]
+    corners[..., 2], corners[..., 3] = (-y / length)[:, None], (x / length)[:, None]
+    return corners

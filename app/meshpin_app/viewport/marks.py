@@ -16,7 +16,7 @@ CLICK_RADIUS = 10
 @dataclass(frozen=True, eq=False)
 class Lines:
     segments: np.ndarray  # (segments, 2 ends, 2)
-    colour: str
+    colour: str  # as #rrggbb
     width: float  # on the screen, at any zoom
     opacity: float = 1.0
 

@@ -71,6 +71,9 @@ class MoveTool(Tool):
             if under or not self._detection.box:  # a double click must not deselect what its first click will find
                 self._selection.select_instance(under[0].id if under else None)
 
+    def takes_right_button(self, point: np.ndarray) -> bool:
+        return self._handles.at(point) is not None
+
     def hover(self, mouse: Mouse | None) -> Cursor:
         handle = mouse and self._handles.at(mouse.point)
         self._part = self._part_at(mouse.point) if mouse and not handle else None

@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 
 from meshpin.geometry import Box, Mesh, Proposal
+from meshpin.geometry.simplify import simplified
 from meshpin.project import Instance
-from meshpin.render.edges import DEPTH_SIDE, VisibleEdges, visible_edges
+from meshpin.render.edges import DEPTH_SIDE, DRAWN_FACES, VisibleEdges, visible_edges
 from meshpin.render.local_fit import Fit, local_fit
+from meshpin.render.picking import detailed
 from meshpin_app.look.theme import instance_colours
 from meshpin_app.model.assets import Pyramid
 from meshpin_app.model.moves import footprint
@@ -21,7 +23,7 @@ from meshpin_app.viewport.view import View
 
 FULL_WIDTH_FROM = 240  # screen points across: smaller models get thinner lines, or the lines would hide them
 CLOSE_UP_FROM = 900  # screen points across: of larger models, only the part in view is traced, and so more finely
-TRIAL_SIDE = 150  # poses that are only being tried are traced roughly
+ROUGH_SIDE = 200  # for a pose on the move. Lines lie as exactly, and only end less so where they go out of sight
 HIDDEN_OPACITY = 0.25  # of the selected instance behind another, so that it is never lost
 UNLIKE_SIZES = 8  # models whose numbers differ by more are taken to be in different units, unless those are known
 FITS = {  # blue against orange, and the widths too, tell them apart without full colour vision
@@ -54,20 +56,22 @@ class Overlay:
         self._fitted: tuple[object, np.ndarray] | None = None
         self.fit_shares: dict[Fit, float] = {}  # of the lines last coloured by fit
 
-    def lines(self, trials: Sequence[Proposal], view: View, photo: Pyramid | None = None) -> list[Lines]:
+    def lines(self, trials: Sequence[Proposal], view: View, photo: Pyramid | None, rough: bool) -> list[Lines]:
         """The instances, with the selected one boldest and on top, and the poses that a refinement is trying.
 
-        Given the `photo`, the selected instance is coloured by its fit, and the others are faint so as not to pass for it.
+        Given the `photo`, the selected instance is coloured by its fit, and the others are faint.
         """
         selection, selected = self._selection, self._selection.instance
         colours = instance_colours(selection.instances, list(selection.document.models))
         known, self._edges, self.fit_shares = self._edges, {}, {}
-        traced = {each.id: self._trace(each, mesh, view, known) for each, mesh in self._loaded()}
+        traced = {
+            each.id: self._trace(each, mesh, view, known, rough and each is selected) for each, mesh in self._loaded()
+        }
         lines = []
         best = max(trials, key=lambda trial: trial.score, default=None)
         for trial in trials:
             if mesh := selection.assets.mesh(trial.model):
-                edges = self._trace(trial, mesh, view, known, TRIAL_SIDE).edges
+                edges = self._trace(trial, mesh, view, known, rough=True).edges
                 lines.append(Lines(edges.segments[edges.is_outline], WHITE, 0.8, 0.8 if trial is best else 0.25))
         for instance, _ in sorted(self._loaded(), key=lambda pair: pair[0] is selected):
             own, is_selected = traced[instance.id], instance is selected
@@ -87,15 +91,14 @@ class Overlay:
                 lines += _drawn(own.edges, seen, colours[instance.id], width, opacity)
         return lines
 
-    def surfaces(self, *, tinted: bool) -> list[Surface]:
+    def surfaces(self, *, tinted: bool, rough: bool) -> list[Surface]:
         models = self._selection.document.models
         colours = instance_colours(self._selection.instances, list(models)) if tinted else {}
-        return [
-            Surface(
-                mesh, each.camera_from_model, each.camera, models[each.model].millimetres or 1, colours.get(each.id)
-            )
-            for each, mesh in self._loaded()
-        ]
+        surfaces = []
+        for each, mesh in self._loaded():
+            drawn, unit = simplified(mesh, DRAWN_FACES) if rough else detailed(mesh), models[each.model].millimetres
+            surfaces.append(Surface(drawn, each.camera_from_model, each.camera, unit or 1, colours.get(each.id)))
+        return surfaces
 
     def instances_at(self, pixel: np.ndarray, reach: float) -> list[Instance]:
         """The instances within `reach` pixels, smallest first."""
@@ -116,11 +119,12 @@ class Overlay:
         mesh: Mesh,
         view: View,
         known: dict[object, VisibleEdges],
-        side: int = DEPTH_SIDE,
+        rough: bool,
     ) -> _Traced:
         pose, camera = posed.camera_from_model, posed.camera
         size = max(self._selection.box_of(posed)[2:]) * view.scale
         within = _around(view) if size > CLOSE_UP_FROM else None
+        side = ROUGH_SIDE if rough else DEPTH_SIDE
         key = mesh, pose, camera, within, side
         edges = self._edges[key] = known.get(key) or visible_edges(mesh, pose, camera, within, side)
         return _Traced(edges, size, self._selection.document.models[posed.model].millimetres, mesh.diameter)

@@ -21,9 +21,9 @@ from meshpin_app.viewport.view import View
 
 OPACITIES: dict[Mode, float] = {"outline": 0, "translucent": 0.35, "textured": 0.8, "blink": 1}  # of surfaces
 WHILE_ALIGNING = 0.3  # the most, so that what the model is being brought to stays in sight
+ROUGH_DENSITY = 0.5  # samples of a surface to a screen point meanwhile. The lines stay exact
 LOUPE_SIDE = 168
 LOUPE_GAP = 36  # from the cursor
-LOUPE_POWER = 4
 CORNER_GAP = 10
 
 
@@ -66,10 +66,12 @@ class Painter:
         mode, fit = frame.display.mode, frame.display.fit
         blinking = mode == "blink" and not frame.aligning
         if OPACITIES[mode] and not (blinking and frame.blinked):
-            surfaces = self._overlay.surfaces(tinted=mode == "translucent")
-            density, opacity = (min(ratio, 1), WHILE_ALIGNING) if frame.aligning else (ratio, OPACITIES[mode])
+            surfaces = self._overlay.surfaces(tinted=mode == "translucent", rough=frame.aligning)
+            density, opacity = (ROUGH_DENSITY, WHILE_ALIGNING) if frame.aligning else (ratio, OPACITIES[mode])
             self._pictures.draw(surfaces, view, density, opacity)
-        lines = [] if blinking else self._overlay.lines(frame.trials, view, frame.photo if fit else None)
+        lines = (
+            [] if blinking else self._overlay.lines(frame.trials, view, frame.photo if fit else None, frame.aligning)
+        )
         marks = [*frame.marks(view), *(self._legend(view) if lines else ()), *_zoom(view)]
         self.tags = [mark for mark in marks if isinstance(mark, Tag)]
         self._lines.draw([*lines, *(mark for mark in marks if isinstance(mark, Lines))], view, ratio)
@@ -84,7 +86,7 @@ class Painter:
         before, after = spot - LOUPE_GAP - LOUPE_SIDE, spot + LOUPE_GAP
         x = after[0] if after[0] + LOUPE_SIDE < view.screen[0] else before[0]
         left, top = np.rint(np.array([x, before[1] if before[1] > 0 else after[1]]) * ratio).astype(int).tolist()
-        close = view.closer(pixel, LOUPE_POWER, side / ratio)
+        close = view.closer(pixel, side / ratio)
         self.loupe = np.array([left, top]) / ratio, close
         for confine in (gloo.set_viewport, gloo.set_scissor):
             confine(left, height - top - side, side, side)

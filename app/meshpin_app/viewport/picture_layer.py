@@ -9,7 +9,6 @@ from vispy import gloo
 from vispy.color import Color
 
 from meshpin.geometry import Camera, Mesh, Pose
-from meshpin.render.picking import detailed
 from meshpin.render.pictures import picture_and_nearness
 from meshpin.render.shade import STUDIO
 from meshpin_app.model.moves import footprint
@@ -85,7 +84,7 @@ def _patch(surface: Surface, view: View, density: float) -> _Patch | None:
         return None
     left, top = view.to_photo(low / density)
     window = camera.window(left, top, view.scale * density, *(high - low).tolist())
-    picture, nearness = picture_and_nearness(detailed(mesh), pose, window, WHITEWASHED if surface.tint else STUDIO)
+    picture, nearness = picture_and_nearness(mesh, pose, window, WHITEWASHED if surface.tint else STUDIO)
     if surface.tint:
         picture = cv2.transform(picture, np.diag(Color(surface.tint).rgba))
     return _Patch(low, picture, nearness / np.float32(surface.millimetres))

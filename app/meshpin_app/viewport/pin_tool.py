@@ -81,6 +81,9 @@ class PinTool(Tool):
         else:
             self._select_at(mouse.point)
 
+    def takes_right_button(self, point: np.ndarray) -> bool:
+        return self._pinning.picked is not None or self._pin_at(point) is not None
+
     def double_click(self) -> bool:
         """The second press would pin a point where it already is."""
         return self._pinning.picked is not None
@@ -146,7 +149,7 @@ def pin_marks(selection: Selection, pinning: Pinning, view: View) -> list[Mark]:
         return marks
     positions = instance.camera_from_model.apply([pin.point for pin in instance.pins])
     wrong, chosen, in_use = pinning.wrong, pinning.chosen, selection.tool == "pins"
-    residuals = pinning.residuals
+    residuals, middle = pinning.residuals, selection.box_of(instance).centre
     for index, (pin, position) in enumerate(zip(instance.pins, positions, strict=True)):
         colour = ALARM if index in wrong else WHITE
         marks.append(Lines(ring(pin.pixel, RADIUS, view, 20), colour, 1.3, 1 if in_use else 0.7))
@@ -157,5 +160,7 @@ def pin_marks(selection: Selection, pinning: Pinning, view: View) -> list[Mark]:
         if in_use or index in wrong:
             text = f"{index + 1}?" if index in wrong else str(index + 1)
             text += f"  {residuals[index]:.1f} px" if index == chosen and residuals[index] >= 0.05 else ""
-            marks.append(Tag(text, view.to_screen(pin.pixel) - (RADIUS + tag_width(text) / 2, RADIUS + 8), colour))
+            outwards = np.where(np.subtract(pin.pixel, middle) > 0, 1, -1)  # to keep clear of the model
+            beside = outwards * (RADIUS + tag_width(text) / 2, RADIUS + 8)
+            marks.append(Tag(text, view.to_screen(pin.pixel) + beside, colour))
     return marks

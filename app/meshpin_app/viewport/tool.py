@@ -41,6 +41,10 @@ class Tool:
     def click(self, mouse: Mouse) -> None:
         """The button was released where it was pressed."""
 
+    def takes_right_button(self, point: np.ndarray) -> bool:
+        """Where no tool does, and no model is, that button searches."""
+        return False
+
     def double_click(self) -> bool:
         """Says whether that was all that the second press is to do."""
         return False
@@ -66,11 +70,10 @@ class BoxTool(Tool):
         self._search = search
 
     def press(self, mouse: Mouse) -> Drag:
-        return DrawBox(self._view, mouse.point, self._drawn) if mouse.button == Button.LeftButton else Pan(self._view)
+        return DrawBox(self._view, mouse.point, self._drawn)
 
     def click(self, mouse: Mouse) -> None:
-        if mouse.button == Button.LeftButton:
-            self._drawn(Box.around([self._view.to_photo(mouse.point)]))
+        self._drawn(Box.around([self._view.to_photo(mouse.point)]))
 
     def _drawn(self, box: Box) -> None:
         if self._view.holds(box.centre):

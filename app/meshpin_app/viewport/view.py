@@ -36,10 +36,11 @@ class View:
     def holds(self, pixel: np.ndarray) -> bool:
         return bool(((pixel >= -0.5) & (pixel <= self.photo - 0.5)).all())
 
-    def closer(self, pixel: np.ndarray, factor: float, side: float) -> "View":
-        """A square view about a pixel, more magnified, and at least enough to tell pixels apart."""
+    def closer(self, pixel: np.ndarray, side: float) -> "View":
+        """A square view about a pixel, magnified enough to tell pixels apart, but no more than shows a shape."""
         view = View()
-        view.screen, view.photo, view.scale = np.full(2, side), self.photo, max(self.scale * factor, 2.0)
+        view.screen, view.photo = np.full(2, side), self.photo
+        view.scale = max(min(4 * self.scale, 6), 2 * self.scale, 2)
         view.corner = side / 2 - (pixel + 0.5) * view.scale
         return view
 

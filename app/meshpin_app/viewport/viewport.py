@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import get_args
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QSinglePointEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 from vispy import app
@@ -17,7 +17,7 @@ from meshpin_app.model.editor import Editor
 from meshpin_app.model.pinning import Pinning
 from meshpin_app.model.posing import Posing
 from meshpin_app.viewport.display import Axes, Display
-from meshpin_app.viewport.drags import Drag, Pan
+from meshpin_app.viewport.drags import Drag
 from meshpin_app.viewport.handles import Handles
 from meshpin_app.viewport.ignore_tool import IgnoreTool, region_marks
 from meshpin_app.viewport.marks import Mark, box_lines
@@ -34,6 +34,7 @@ CLICK_SLACK = 3  # screen points that a click may wander without becoming a drag
 SLOWED = 1 / 8  # of the cursor's way, when aiming with Shift
 ZOOM_STEP = 1.25
 BLINK_MS = 450
+PANELS_MS = 150  # how often the panels follow a drag: repainting them at every step would cost a third of the frames
 EMPTY = "Drop photos and CAD models here\n\nFiles or whole folders will do, and they stay where they are."
 
 
@@ -47,7 +48,7 @@ class Viewport(QWidget):
         self._editor, self._pinning, self._detection, self._refinement = editor, pinning, detection, refinement
         self._selection = selection = editor.selection
         self.view, self.display, self._overlay = View(), Display(), Overlay(selection)
-        self.canvas = app.Canvas(app="pyside6", parent=self)
+        self.canvas = app.Canvas(app="pyside6", parent=self, autoswap=False)  # Qt shows the frame itself
         self.canvas.native.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.events.draw.connect(self._draw)
         self.painter, self.handles = Painter(self._overlay), Handles(self)
@@ -56,6 +57,7 @@ class Viewport(QWidget):
         for passive in (self.canvas.native, self.message):
             passive.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         layout = column(self.unseen, self.message, margins=(48, 24))
+        layout.setAlignment(self.unseen, Qt.AlignmentFlag.AlignTop)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.move_tool = MoveTool(self.view, editor, self._overlay, self.handles, detection, self.next_axes)
@@ -65,7 +67,7 @@ class Viewport(QWidget):
             "pins": PinTool(self.view, selection, pinning, self._overlay),
             "ignore": IgnoreTool(self.view, editor),
         }
-        self._tool: Tool = self.move_tool
+        self._tool = self._pressed = self._tools["move"]  # the one in use, and the one that took the last press
         self._nudges = Nudges(self.view, editor, pinning)
         self._photo_id: str | None = None
         self._bare = self._blinked = self._dragged = False
@@ -73,6 +75,8 @@ class Viewport(QWidget):
         self._mouse: Mouse | None = None  # where it last was, while it is here
         self._blinker = QTimer(self, interval=BLINK_MS)
         self._blinker.timeout.connect(self._blink)
+        self._catch_up = QTimer(self, interval=PANELS_MS, singleShot=True)
+        self._catch_up.timeout.connect(selection.changed)
         self.setMinimumSize(320, 240)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -89,6 +93,7 @@ class Viewport(QWidget):
             self._photo_id = photo.id
             self.view.show_photo(photo.camera.size)
         self.message.setText(selection.assets.error(photo) if photo else EMPTY)
+        self.message.setVisible(bool(self.message.text()))  # even an empty label is painted over every frame
         self.handles.place(self._handled_box(), self.view)
         self._hover()
         self.canvas.update()
@@ -119,6 +124,13 @@ class Viewport(QWidget):
     def cancel_drag(self) -> None:
         self._drag = None
         self.refresh()
+
+    def _tool_for(self, mouse: Mouse) -> Tool:
+        if mouse.button not in (Button.LeftButton, Button.RightButton) or not self._selection.ready:
+            return Tool(self.view)  # it pans
+        free = mouse.button == Button.RightButton and not self._tool.takes_right_button(mouse.point)
+        searches = free and not self._overlay.instances_at(self.view.to_photo(mouse.point), 0)
+        return self._tools["box"] if searches else self._tool
 
     def _handled_box(self) -> Box | None:
         selection, instance, gizmo = self._selection, self._selection.instance, self.move_tool.gizmo
@@ -160,8 +172,8 @@ class Viewport(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._mouse, self._dragged = _mouse(event), False
-        panning = event.button() == Button.MiddleButton or not self._selection.ready
-        self._drag = Pan(self.view) if panning else self._tool.press(self._mouse)
+        self._pressed = self._tool_for(self._mouse)
+        self._drag = self._pressed.press(self._mouse)
         self.canvas.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -180,7 +192,10 @@ class Viewport(QWidget):
         old, slowed = self._mouse.point, drag.aim is not None and bool(mouse.modifiers & Modifier.ShiftModifier)
         if np.abs(mouse.point - old).max() > (0 if self._dragged else CLICK_SLACK):
             self._mouse, self._dragged = mouse, True
-            drag.step(old, old + (mouse.point - old) * SLOWED if slowed else mouse.point)
+            with QSignalBlocker(self._selection):
+                drag.step(old, old + (mouse.point - old) * SLOWED if slowed else mouse.point)
+            if not self._catch_up.isActive():
+                self._catch_up.start()
             self.refresh()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -188,10 +203,10 @@ class Viewport(QWidget):
         drag, self._drag = self._drag, None
         if drag and self._dragged:
             drag.finish()
-        elif drag and self._mouse and self._selection.ready:
-            self._tool.click(self._mouse)
+        elif drag and self._mouse:
+            self._pressed.click(self._mouse)
         self._mouse = _mouse(event)
-        self.refresh()
+        self._selection.changed.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         if self._drag is None:

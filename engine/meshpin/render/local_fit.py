@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-REACH = 7  # pixels to each side of a line in which its edge is looked for
+REACH = 5  # pixels to each side of a line in which its edge is looked for
 ON = 1  # pixels from an edge within which a line is on it
 ALONG = 4  # pixels each way along a line that are averaged, so that only edges of its direction count
-FAINTEST = 7.0  # the least step in colour, of 255, that is an edge
-OUTSHONE = 0.45  # a step under this share of the strongest within reach is not the edge that was meant
+FAINTEST = 9.0  # the least step in colour, of 255, that is an edge
+OUTSHONE = 0.8  # a step under this share of the strongest within reach is not the edge that was meant
 NEIGHBOURS = 7  # segments that are judged together
 
 
@@ -31,6 +31,8 @@ def local_fit(pixels: np.ndarray, segments: np.ndarray) -> np.ndarray:
     places = (middles @ [1, 1j])[:, None, None] + along[:, None, None] * strip
     profiles = _sampled(pixels, places).mean(1, dtype=np.float32)
     steps = np.abs(profiles[:, 2:] - profiles[:, :-2]).max(-1)
+    agreeing = (along[near] * along[:, None].conj()).real[..., None]  # neighbours may run the other way
+    steps = (np.where(agreeing > 0, steps[near], steps[near][..., ::-1]) * agreeing**2).mean(1)
     padded = np.pad(steps, ((0, 0), (1, 1)))
     peaks = steps * ((steps >= padded[:, :-2]) & (steps >= padded[:, 2:]))
     here, strongest = peaks[:, REACH - ON : REACH + ON + 1].max(1), peaks.max(1)
