@@ -24,7 +24,7 @@ POSE = pose_of(MESH, position=(0.15, -0.3, 3.4))
 PORTRAIT = Camera(180, 240, 300.0, 304.0, 93.25, 116.5)
 CENTRED = Camera.centred(180, 240, 300.0)
 LENS = Camera(180, 240, 300.0, 304.0, 93.25, 116.5, distortion=(-0.25, 0.05, 0.004, -0.007))
-CORNERS = MESH.vertices[[0, 3, 5, 6, 13, 15, 21, 27]]
+CORNERS = MESH.vertices[[0, 3, 5, 6, 13, 15, 21, 31]]
 STORING = {  # what undoes each EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,

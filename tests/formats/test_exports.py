@@ -79,6 +79,7 @@ def decoded(rle):
         ("bop", PORTRAIT, POSE),
         ("pix3d", CENTRED, POSE),
         ("pascal3d", dataclasses.replace(PORTRAIT, fy=300), pose_of(MESH, position=(0, 0, 3.4))),
+        ("pascal3d", CENTRED, pose_of(MESH, 70, 90, position=(0, 0, 3.4))),
     ],
 )
 def test_a_chiral_mesh_on_a_portrait_photo_comes_back_to_the_same_pixels(tmp_path, out, format, camera, pose, up):
@@ -263,6 +264,8 @@ def test_a_failed_or_stopped_export_leaves_the_last_one_as_it_was(project, tmp_p
         raise OSError(errno.ENOSPC, "No space left on device")
 
     photos = [annotate(project, name) for name in ("a.jpg", "b.jpg")]
+    if format in FOLDERS:
+        out.mkdir()
     export(format, project, out)
     before, events = contents(), export_data(format, project, out)
     next(event for event in events if event.fraction > 0)

@@ -72,6 +72,17 @@ def test_colmap_keeps_work_and_never_joins_two_reconstructions(tmp_path):
         bring("colmap", tmp_path, project.folder)
 
 
+def test_colmap_tells_a_copy_of_a_photo_from_another_of_the_same_name(tmp_path):
+    project = new_project(tmp_path)
+    original = project.file(annotate(project, "a.jpg"))
+    save_photo(tmp_path / "other/images/a.jpg", poses=[])
+    shutil.copytree(original.parent, tmp_path / "copy/images")
+    for name in ("copy", "other"):
+        write_colmap(tmp_path / name / "sparse", LENS, {"a.jpg": POSE}, binary=True)
+        bring("colmap", tmp_path / name, project.folder)
+    assert {p.path: p.scene for p in project.photos()} == {"../photos/a.jpg": "copy", "../other/images/a.jpg": "other"}
+
+
 def test_a_calibration_goes_to_the_photos_of_its_size_however_they_were_held(tmp_path):
     def calibrate(camera, **options):
         file = cv2.FileStorage(str(tmp_path / "my rig.yaml"), cv2.FILE_STORAGE_WRITE)
@@ -82,6 +93,7 @@ def test_a_calibration_goes_to_the_photos_of_its_size_however_they_were_held(tmp
         return bring("opencv", tmp_path / "my rig.yaml", project.folder, **options)[1]
 
     project = new_project(tmp_path)
+    assert "no photos yet" in calibrate(STORED)
     annotate(project, "a.jpg", Camera.guess(240, 180), [])
     annotate(project, "b.jpg", Camera.guess(180, 240), [], orientation=6)
     annotate(project, "c.jpg", Camera.guess(120, 90), [])

@@ -67,8 +67,8 @@ def test_a_wrong_pin_is_named_and_a_mended_file_replaces_only_what_nobody_has_to
     project, notes = pins(rows)
     assert "a.jpg, part: the pin on line 4 is 30.0 px from" in notes
     assert drawn_error(project, project.photos()[0], PIXELS) < 0.05
-    for _ in range(2):
-        assert pins(pin_rows())[1] == ""
+    assert pins(pin_rows())[1] == ""
+    assert "had already: 1" in pins(pin_rows())[1]
     [photo] = project.photos()
     [instance] = photo.instances
     project.save_photo(moved := review.with_instance(photo, review.corrected(instance, POSE)))

@@ -1,6 +1,7 @@
 """Cameras from programs that take a photo's pixels as they are stored, before its EXIF rotation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,11 @@ QUARTER = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])
 class Framing:
     path: Path
     size: tuple[int, int]  # as shown
-    orientation: int
 
-    @classmethod
-    def of(cls, path: Path, size: tuple[int, int]) -> "Framing":
-        return cls(path, size, read_orientation(path))
+    @cached_property
+    def orientation(self) -> int:
+        """Asked for only where it matters, since a PNG has to be decoded for it."""
+        return read_orientation(self.path)
 
     @property
     def stored_size(self) -> tuple[int, int]:
@@ -32,15 +33,15 @@ class Framing:
         """For the photo as shown or as stored, whichever has its middle nearer the principal point."""
         if not np.allclose(intrinsics[2], (0, 0, 1)):
             raise ValueError("it should go row by row, and end in 0 0 1")
-        size = min(self.size, self.stored_size, key=lambda size: np.abs(intrinsics[:2, 2] * 2 - size).sum())
-        return Camera.from_matrix(intrinsics, *size, source)
+        upright, turned = (np.abs(intrinsics[:2, 2] * 2 - size).sum() for size in (self.size, self.size[::-1]))
+        return Camera.from_matrix(intrinsics, *(self.stored_size if turned < upright else self.size), source)
 
     def shown(self, camera: Camera, *, ignores_exif: bool) -> tuple[Camera, Pose]:
         """The camera of the photo as shown, and the turn of its axes: `shown_from_given`.
 
         The camera's shape says whether it is for the pixels as stored. Where it cannot, `ignores_exif` does.
         """
-        stored = ignores_exif if self.stored_size == self.size else fitted_to(camera, self.size) is None
+        stored = fitted_to(camera, self.size) is None or (ignores_exif and self.stored_size == self.size)
         fitted = fitted_to(camera, self.stored_size if stored else self.size)
         if fitted is None:
             sizes = "is {} x {}, but its camera is for {} x {}".format(*self.size, *camera.size)

@@ -15,12 +15,23 @@ T = TypeVar("T")
 
 # An indented list of numbers. It cannot match inside a string, where a line break is escaped.
 _NUMBER_LIST = re.compile(rb"\[\n[-+.,\deE\s]+\]")
+_CONFLICT = re.compile(rb"^(<{7}|={7}|>{7})", re.MULTILINE)
 
 
 def read_json(path: Path, kind: type[T], trouble: str = "cannot be read", *, strict: bool = True) -> T:
     """Unless `strict`, 3.0 and "3" also serve for 3, as other people's tools write it."""
     with naming(path, trouble):
-        return msgspec.convert(json.loads(path.read_bytes()), kind, strict=strict, str_keys=True, dec_hook=_to_array)
+        return parse_json(path.read_bytes(), kind, strict=strict)
+
+
+def parse_json(content: bytes, kind: type[T], *, strict: bool = True) -> T:
+    try:
+        plain = json.loads(content)
+    except json.JSONDecodeError:
+        if _CONFLICT.search(content):
+            raise ValueError("it holds the conflict markers of a merge: resolve them") from None
+        raise
+    return msgspec.convert(plain, kind, strict=strict, str_keys=True, dec_hook=_to_array)
 
 
 def json_bytes(value: object) -> bytes:

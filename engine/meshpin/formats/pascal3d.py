@@ -1,6 +1,5 @@
 """PASCAL3D+ and ObjectNet3D: a MATLAB file for each photo, in which each object has a camera aimed at its origin."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,9 +130,12 @@ def read_splits(root: Path) -> dict[str, Split]:
 
 
 def _angles(rotation: np.ndarray) -> tuple[float, float, float]:
-    with warnings.catch_warnings(action="ignore"):  # from straight above, any split of the turn will do
-        first, second, third = Rotation.from_matrix(rotation).as_euler("ZXZ", degrees=True).tolist()
-    return -third % 360, second - 90, -first
+    """Theta takes up whatever the azimuth leaves, so that a view from straight above comes out right too."""
+    x, y, z = -rotation[2]  # towards the camera
+    azimuth = np.arctan2(x, -y)
+    right = rotation @ (np.cos(azimuth), np.sin(azimuth), 0)
+    a, e, t = np.degrees([azimuth, np.arctan2(z, np.hypot(x, y)), np.arctan2(-right[1], right[0])]).tolist()
+    return a % 360, e, t
 
 
 def _number(fields: Any, *names: str) -> float | None:

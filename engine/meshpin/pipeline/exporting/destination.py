@@ -38,7 +38,7 @@ class Destination:
             inputs = own + [project.file(record).resolve() for record in records] if target.exists() else own
             if any(path.is_relative_to(target) for path in inputs) or any(map(target.is_relative_to, own)):
                 raise MeshpinError(f"{self.path}: holds files of this project; export somewhere else")
-            if target.is_dir() and any(target.iterdir()) and not (target / SIDE_FILE).exists():
+            if target.is_dir() and not _is_empty(target) and not (target / SIDE_FILE).exists():
                 raise MeshpinError(f"{self.path}: is not empty; export to a new folder")
             if target.exists() and not (target.is_dir() or target.is_file()):
                 raise MeshpinError(f"{self.path}: is neither a file nor a folder")
@@ -47,7 +47,7 @@ class Destination:
     def staged(self) -> Iterator[Path]:
         """A path to write to, which moves into place once all is written. What was there is kept beside it."""
         dest = self.path.resolve()
-        stage = dest.with_name(f".{uuid.uuid4().hex}.tmp")
+        stage = (dest if _is_empty(dest) else dest.parent) / f".{uuid.uuid4().hex}.tmp"  # an empty one may be a drive
         try:
             stage.mkdir(parents=True)
             yield stage / dest.name
@@ -58,7 +58,7 @@ class Destination:
             shutil.rmtree(stage, ignore_errors=True)
 
     def _place(self, written: Path, dest: Path) -> None:
-        if dest.is_dir() and not any(dest.iterdir()):  # it may be a shell's working folder, so it stays
+        if _is_empty(dest):  # it may be a shell's working folder, so it stays
             for entry in sorted(written.iterdir(), key=lambda entry: entry.name == SIDE_FILE):
                 entry.rename(dest / entry.name)
             return
@@ -92,6 +92,11 @@ def write_file(path: Path, content: bytes) -> None:
     """Inside a staged export, which needs no further care."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
+
+
+def _is_empty(folder: Path) -> bool:
+    """But for hidden files."""
+    return folder.is_dir() and not any(folder.glob("[!.]*"))
 
 
 def _beside(path: Path, word: str) -> Path:

@@ -70,6 +70,8 @@ class Outgoing:
             try:
                 shown = self._as_shown(photo) if photo.complete or incomplete else []
                 waiting, camera = sum(instance.awaits_review for instance in shown), self.project.camera(photo)
+                if camera.size != photo.camera.size:
+                    raise MeshpinError(f"{photo.path}: is not the size of its camera, {photo.shared_camera}")
             except MeshpinError as error:
                 self.destination.report(error)
                 continue
@@ -85,6 +87,8 @@ class Outgoing:
         self.note("Poses left out because they are not accepted", unaccepted)
         if unfinished and not self.photos:
             raise self.nothing("no photo is marked complete; mark some, or include incomplete photos (--incomplete)")
+        if set_aside and not self.photos:
+            raise self.nothing("every photo is skipped; include them (--skipped)")
 
     def keep_those_with_poses(self) -> None:
         """For formats that list instances, and not photos."""

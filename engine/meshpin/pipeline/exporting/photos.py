@@ -1,16 +1,14 @@
 """Writing photos upright, and as another camera would have taken them where a format cannot hold their own."""
 
-import io
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
-from meshpin.errors import MeshpinError, naming
-from meshpin.formats.photo import plain_copy, read_camera, read_orientation, read_photo
+from meshpin.errors import naming
+from meshpin.formats.photo import plain_copy, read_orientation, read_photo, read_thumbnail
 from meshpin.geometry import Box, Camera
 from meshpin.geometry.pin_fitting import Pixel
 from meshpin.pipeline.exporting.destination import write_file
@@ -19,9 +17,8 @@ from meshpin.pipeline.side_file import PhotoOrigin
 
 SAME = 0.002  # pixels
 MOST_GROWTH = 2  # of a side, when a photo is padded
-JPEG_QUALITY = 95
+JPEG_SETTINGS = cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
 JPEG_SUFFIXES = (".jpg", ".jpeg")
-STRIP = 256  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,29 +81,26 @@ def centred(camera: Camera) -> Camera:
 
 def write_photo(photo: Labelled, stem: Path, camera: Camera, jpeg: bool) -> Written:
     """Copy a file that any reader shows rightly. Others become PNG, or JPEG if that is asked for."""
-    if (size := read_camera(photo.path).size) != photo.camera.size:
-        raise MeshpinError(f"{photo.path}: is {size[0]} x {size[1]}, which its camera is not")
-    may_copy = not jpeg or (photo.path.suffix.lower() in JPEG_SUFFIXES and read_orientation(photo.path) == 1)
-    content, suffix = plain_copy(photo.path) if camera == photo.camera and may_copy else (b"", "")
+    kind = photo.path.suffix.lower()
+    may_copy = read_orientation(photo.path) == 1 if kind in JPEG_SUFFIXES else kind == ".png" and not jpeg
+    if may_copy and kind in JPEG_SUFFIXES:
+        read_thumbnail(photo.path, 8)  # a copy would pass on a file that is cut short
+    content, suffix = plain_copy(photo.path) if may_copy and camera == photo.camera else (b"", "")
     if not content or (jpeg and suffix != ".jpg"):
-        pixels, suffix = read_photo(photo.path).pixels, ".jpg" if jpeg else ".png"
+        pixels, suffix = read_photo(photo.path, photo.camera).pixels, ".jpg" if jpeg else ".png"
         with naming(photo.path, "cannot be converted"):
             if camera != photo.camera:
                 sources = _sources(photo.camera, camera)
                 pixels = cv2.remap(pixels, *sources, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-                pixels[~Written(photo, stem, camera).pictured(np.s_[:, :])] = 0
+                pixels = cv2.copyTo(pixels, Written(photo, stem, camera).pictured(np.s_[:, :]).view(np.uint8))
             content = photo_bytes(pixels, suffix)
     write_file(path := stem.with_name(stem.name + suffix), content)
     return Written(photo, path, camera)
 
 
 def photo_bytes(pixels: np.ndarray, suffix: str) -> bytes:
-    buffer = io.BytesIO()
-    if suffix == ".jpg":
-        Image.fromarray(pixels).save(buffer, "JPEG", quality=JPEG_QUALITY, subsampling=0)
-    else:
-        Image.fromarray(pixels).save(buffer, "PNG", compress_level=1)
-    return buffer.getvalue()
+    settings = JPEG_SETTINGS if suffix == ".jpg" else ()
+    return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), settings)[1].tobytes()
 
 
 def _along(corners: np.ndarray, steps: int) -> np.ndarray:
@@ -120,9 +114,9 @@ def _rim(camera: Camera) -> np.ndarray:
 
 @lru_cache(maxsize=2)  # photos share cameras
 def _sources(camera: Camera, target: Camera) -> tuple[np.ndarray, np.ndarray]:
-    """The x and y under `camera` of each pixel of `target`."""
-    x, y = np.empty((2, target.height, target.width), np.float32)
-    for top in range(0, target.height, STRIP):
-        grid = np.stack(np.meshgrid(np.arange(target.width), np.arange(top, min(top + STRIP, target.height))), -1)
-        x[top : top + STRIP], y[top : top + STRIP] = np.moveaxis(camera.project(target.rays(grid)), -1, 0)
-    return x, y
+    """The x and y under `camera` of each pixel of `target`: exact at knots, between which a lens is nearly straight."""
+    step = int(np.clip(np.sqrt(target.fx) / 5, 1, 16))
+    knots = np.meshgrid(*((np.arange(-1, side // step + 2) + 0.5) * step - 0.5 for side in target.size))
+    places = camera.project(target.rays(np.stack(knots, -1))).astype(np.float32)
+    x, y = (cv2.resize(places[..., axis], None, fx=step, fy=step)[step:, step:] for axis in (0, 1))
+    return x[: target.height, : target.width], y[: target.height, : target.width]

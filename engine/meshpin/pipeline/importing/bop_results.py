@@ -1,18 +1,16 @@
-"""Importing other methods' poses and boxes, which refer to photos and models by BOP's numbers."""
+"""Importing other methods' poses as proposals."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from meshpin.errors import MeshpinError, naming
-from meshpin.formats.bop_detections import read_detections
 from meshpin.formats.bop_results import read_results
 from meshpin.geometry import Camera, Pose, Proposal
 from meshpin.pipeline.bop_ids import object_ids, photos_by_number
-from meshpin.pipeline.events import Progress, Search
+from meshpin.pipeline.events import Progress
 from meshpin.pipeline.exchange import Imported
-from meshpin.pipeline.jobs import candidate_models
-from meshpin.project import ModelRecord, PhotoRecord, Project, StoredProposals
+from meshpin.project import Project, StoredProposals
 from meshpin.project.adding import ModelSettings
 from meshpin.project.settings import set_models
 from meshpin.project.store import Report, refuse
@@ -44,31 +42,10 @@ def import_bop_results(
     for index, (photo_id, found) in enumerate(proposals.items()):
         yield Progress("Importing proposals", index / len(proposals))
         project.save_proposals(photo_id, StoredProposals(tuple(found), seconds=seconds[photo_id]))
-    _report_strangers(source, len(results), len(usable), "results", report)
-    yield Imported(f"{counted(len(usable), 'proposal')} imported", len(proposals), len(usable), ())
-
-
-def searches_from_boxes(
-    source: Path, records: Sequence[PhotoRecord], models: Iterable[ModelRecord], report: Report = refuse
-) -> dict[str, list[Search]]:
-    """The searches that a BOP detections file asks for, by photo id."""
-    photos = photos_by_number(records)
-    model_ids = {number: model for model, number in object_ids(models).items()}
-    detections = read_detections(source)
-    usable = [d for d in detections if (d.scene_id, d.image_id) in photos and d.category_id in (*model_ids, None)]
-    _report_strangers(source, len(detections), len(usable), "boxes", report)
-    searches: dict[str, list[Search]] = defaultdict(list)
-    for detection in usable:
-        if tuple(detection.bbox) != (-1, -1, -1, -1):  # BOP's box for an object that does not show
-            photo = photos[detection.scene_id, detection.image_id]
-            named = detection.category_id
-            wanted = candidate_models(photo, model_ids.values()) if named is None else [model_ids[named]]
-            searches[photo.id] += [Search(model, detection.bbox) for model in wanted]
-    return dict(searches)
-
-
-def _report_strangers(source: Path, total: int, usable: int, what: str, report: Report) -> None:
-    if usable < total:
+    if strangers := len(results) - len(usable):
         report(
-            MeshpinError(f"{source}: {total - usable} of its {total} {what} name a photo or model not in the project")
+            MeshpinError(
+                f"{source}: {strangers} of its {len(results)} results name a photo or model not in the project"
+            )
         )
+    yield Imported(f"{counted(len(usable), 'proposal')} imported", len(proposals), len(usable), ())

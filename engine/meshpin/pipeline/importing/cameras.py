@@ -21,7 +21,7 @@ class Sharing:
     def given(self, photo: PhotoRecord, camera: Camera, name: str | None) -> PhotoRecord:
         """The photo under `camera`: a shared one named like `name`, or else its own."""
         self._disturbed += any(i.is_accepted and not i.camera.same_intrinsics(camera) for i in photo.instances)
-        return replace(photo, camera=camera, shared_camera=name and self._saved(camera, name))
+        return replace(photo, camera=camera, shared_camera=name and self.saved(camera, name))
 
     def finish(self) -> None:
         if self._names:
@@ -29,7 +29,7 @@ class Sharing:
         refitted = "Photos whose accepted poses are fitted to the new camera, and returned for review if they move"
         self._intake.note(refitted, self._disturbed)
 
-    def _saved(self, camera: Camera, wanted: str) -> str:
+    def saved(self, camera: Camera, wanted: str) -> str:
         if camera not in self._names:
             project, stem = self._intake.project, re.sub(r"[^\w-]+", "_", wanted)[:60]
             names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))

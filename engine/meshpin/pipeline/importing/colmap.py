@@ -29,6 +29,7 @@ def import_colmap(
     """Give photos their cameras and viewpoints, adding those that the project lacks. Their poses stay."""
     model = read_reconstruction(source)
     intake = Intake("colmap", folder, settings, report)
+    intake.set_all_models()
     above = [model.folder.resolve(), *model.folder.resolve().parents][:4]
     workspace = next((each for each in above if (each / "images").is_dir()), None)
     finder = Finder.of_photos(intake, source, [workspace / "images"] if workspace else above[:1], photo_folder)

@@ -1,5 +1,6 @@
 """Finding the photos and meshes that an imported file refers to by name."""
 
+import filecmp
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +18,8 @@ from meshpin.words import some
 class Finder:
     """Takes a name for a path, the end of one, or a file's name with or without its suffix, in any case.
 
-    It looks in the folder that the user chose; or else in the project, and then near the imported file.
+    It looks in the folder that the user chose; or else in the project, and then near the imported file. But a file that
+    lies just where the name leads is never taken for another of the same name, unless one is a copy of the other.
     """
 
     def __init__(
@@ -58,8 +60,8 @@ class Finder:
         exact = [path.parent.resolve() / path.name for folder in folders if _is_file(path := folder / given)][:1]
         if not self._chosen:
             known = _matching(self._known, given)
-            agreed = [path for path in known if path in exact]
-            yield agreed or ([] if exact and len(given.parts) > 1 else known)
+            yield [path for path in known if path in exact]
+            yield [path for path in known if not exact or (_is_file(path) and filecmp.cmp(path, exact[0], False))]
         yield exact
         yield _matching(self._on_disk, given)
 

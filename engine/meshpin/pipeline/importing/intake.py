@@ -20,6 +20,7 @@ from meshpin.project import Instance, ModelRecord, PhotoRecord, Project, Provena
 from meshpin.project.adding import ModelSettings, model_record, photo_record
 from meshpin.project.records import new_id
 from meshpin.project.review import REVIEW_SHIFT
+from meshpin.project.settings import set_models
 from meshpin.project.store import Report
 from meshpin.words import counted
 
@@ -64,10 +65,15 @@ class Intake:
                 model = self._settings.applied(self._known_or_new(path, published))
             if model and model != self.models.get(model.id):
                 self._new_models += model.id not in self.models
-                self.models = self.project.models() | {model.id: model}
-                self.project.save_models(self.models.values())
+                before, self.models = self.models, self.models | {model.id: model}
+                self.notes += self.project.save_models(self.models.values(), before)
             self._tried[path] = model
         return self._tried[path]
+
+    def set_all_models(self) -> None:
+        """For imports that bring no models to give the settings to."""
+        if self._settings != ModelSettings():
+            set_models(self.project, [], self._settings)
 
     def mesh(self, model_id: str) -> Mesh:
         return load_mesh(self.project.file(self.models[model_id]))
@@ -77,7 +83,7 @@ class Intake:
         return self.photos.get(self.project.relative(path)) or photo_record(self.project, path)
 
     def framing(self, photo: PhotoRecord) -> Framing:
-        return Framing.of(self.project.file(photo), photo.camera.size)
+        return Framing(self.project.file(photo), photo.camera.size)
 
     def instance(self, model: ModelRecord, camera_from_model: Pose, camera: Camera, **fields: Any) -> Instance:
         return Instance(new_id(), model.id, camera_from_model, camera, self._provenance, "accepted", **fields)
@@ -109,7 +115,7 @@ class Intake:
 
     def save(self, photo: PhotoRecord, new_poses: int = 0) -> None:
         if photo != self.photos.get(photo.path):
-            self.project.save_photo(photo)
+            self.notes += self.project.save_photo(photo, self.photos.get(photo.path))
             self.photos[photo.path] = photo
             self._saved.add(photo.id)
             self._poses += new_poses

@@ -48,10 +48,12 @@ def import_pins(
                 if model := intake.model(models.find(group.model)):  # two spellings may name the same files
                     merged = PinGroup(model.id, group.instance, {})
                     found[path].setdefault((model.id, group.instance), merged).pins.update(group.pins)
+    known = 0
     for index, (path, merged_groups) in enumerate(found.items()):
         yield Progress("Solving pins", index / len(found))
         with intake.passing_over():
-            _bring(intake, source, intake.photo(path), list(merged_groups.values()))
+            known += _bring(intake, source, intake.photo(path), list(merged_groups.values()))
+    intake.note("Groups of pins that the project had already", known)
     yield intake.finish()
 
 
@@ -62,7 +64,9 @@ def solve_together(groups: Sequence[tuple[Sequence[Pin], Mesh]], camera: Camera,
     return [solve_pins(pins, mesh, camera, hold_focal=hold_focal) for pins, mesh in groups]
 
 
-def _bring(intake: Intake, source: Path, photo: PhotoRecord, groups: list[PinGroup]) -> None:
+def _bring(intake: Intake, source: Path, photo: PhotoRecord, groups: list[PinGroup]) -> int:
+    """Returns how many of the groups the photo had already."""
+    known = 0
     usable: list[tuple[PinGroup, Instance | None]] = []
     for group in groups:
         with intake.passing_over():
@@ -76,8 +80,14 @@ def _bring(intake: Intake, source: Path, photo: PhotoRecord, groups: list[PinGro
                 )
             elif not earlier or set(earlier.pins) != pins:
                 usable.append((group, earlier))
-    if not usable:
-        return
+            else:
+                known += 1
+    if usable:
+        _solve(intake, source, photo, usable)
+    return known
+
+
+def _solve(intake: Intake, source: Path, photo: PhotoRecord, usable: list[tuple[PinGroup, Instance | None]]) -> None:
     replaced = {earlier.id for _, earlier in usable if earlier}
     photo = replace(photo, instances=tuple(i for i in photo.instances if i.id not in replaced))
     problems = [(list(group.pins.values()), intake.mesh(group.model)) for group, _ in usable]
