@@ -11,9 +11,12 @@ import numpy as np
 import trimesh
 from PIL import Image, ImageOps
 
+import harness  # noqa: F401
+
 from meshpin.formats.mesh import read_mesh
 from meshpin.formats.photo import read_photo
 from meshpin.render.picking import prepare_drawing
+from scenes import bracket
 
 MESHES = {"a.ply": {}, "text.ply": {"encoding": "ascii"}, "a.stl": {}, "a.obj": {}, "a.off": {}, "a.glb": {}}
 
@@ -37,10 +40,10 @@ def meshes(folder: Path) -> None:
         for name, options in MESHES.items():
             ring.export(path := folder / name, **options)
             compare(f"{label} triangles, {name}", path, lambda path: trimesh.load_mesh(path, process=False), read_mesh)
-        for name in ("a.ply", "a.stl") if label == "2M" else ():
+        for name in ("a.ply", "a.stl"):
+            prepare_drawing(bracket())  # compiles
             seconds = cpu_seconds(lambda name=name: prepare_drawing(read_mesh(folder / name)))
             print(f"{label} triangles, {name}: read, simplified and ready to draw in {seconds:.1f} s", flush=True)
-        prepare_drawing(read_mesh(folder / "a.ply")) if label == "2k" else None
 
 
 def photos(folder: Path) -> None:

@@ -230,3 +230,19 @@ def test_the_last_model_can_be_removed_though_it_has_proposals(user):
     assert (user.selection.model, user.selection.instances) == (None, [])
     user.press("D", "A", "Ctrl+Z")
     user.wait(lambda: user.selection.instances, 5000)
+
+
+@pytest.mark.parametrize(("side", "away"), [(0.006, 0), (6000, 0), (6, 1e7)])
+def test_a_cube_in_any_unit_and_place_is_picked_and_sized_alike(user, tmp_path, side, away):
+    cube = trimesh.creation.box(bounds=[[away] * 3, [away + side] * 3])
+    cube.export(tmp_path / "cube.obj")
+    user.drop(tmp_path / "cube.obj")
+    user.wait_for_files()
+    user.selection.select_model("cube")
+    corner = np.add(away, (side, 0, side))
+    click(user.space.models.view, corner)
+    np.testing.assert_allclose(user.space.pinning.picked, corner, rtol=1e-12)
+    librarian = Librarian(user)
+    librarian.type(librarian.dialog.length, "12")
+    assert librarian.saved()["cube"].millimetres == pytest.approx(12 / side)
+    librarian.dialog.close()

@@ -259,6 +259,7 @@ REFUSED = {
     "huge.ply": (mesh_files.ply().replace(b"face 8", b"face 20000001"), "over 20,000,000 triangles"),
     "huge.off": (mesh_files.off().replace(b"12 8", b"12 20000001"), "over 20,000,000 triangles"),
     "huge.stl": (bytes(80) + struct.pack("<I", 20_000_001), "over 20,000,000 triangles"),
+    "huge.dae": (mesh_files.dae().replace(b'count="8"', b'count="20000001"'), "over 20,000,000 triangles"),
     "copies.gltf": (many_copies(), "over 20,000,000 triangles"),
     "boastful.ply": (mesh_files.ply(order="<").replace(b"face 8", b"face 19000000"), "cut short"),
     "branching.dae": (doubling_nodes(40), "nodes, which is the limit"),

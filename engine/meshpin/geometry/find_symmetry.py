@@ -1,6 +1,6 @@
 """Finding the turns that leave a mesh looking the same."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -29,6 +29,9 @@ class Turns:
 @lru_cache(maxsize=64)
 def find_turns(mesh: Mesh) -> Turns:
     """Tries the file's axes and the surface's principal ones, and half turns across whichever has most folds."""
+    if (searched := simplified(mesh, SEARCHED_FACES)) is not mesh and len(searched.faces) < 2 * SEARCHED_FACES:
+        light = find_turns(searched)
+        return replace(light, pivot=(searched.centre + light.pivot * searched.diameter - mesh.centre) / mesh.diameter)
     triangles, areas, pivot = _surface(mesh)
     corners = np.concatenate([triangles, triangles.sum(1, keepdims=True)], 1) * np.sqrt(areas)[:, None, None]
     principal = np.linalg.eigh(corners.reshape(-1, 3).T @ corners.reshape(-1, 3))[1].T

@@ -9,6 +9,8 @@ import numpy as np
 from meshpin.geometry.views import sphere_points
 
 PLAIN_GREY = 180
+MANY_VERTICES = 50_000
+CELLS = 40  # along each side of the bounding box; their number fits 16 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,8 @@ class Mesh:
     @cached_property
     def extremes(self) -> np.ndarray:
         """Up to 400 vertices of the convex hull, one furthest in each direction. They stand for the mesh in fits."""
+        if len(self.vertices) > MANY_VERTICES:
+            return self.vertices[np.unique(self._furthest_by_cells(sphere_points(400)))]
         centred = np.ascontiguousarray((self.vertices - self.centre).T)
         furthest = [(directions @ centred).argmax(1) for directions in np.split(sphere_points(400), 50)]
         return self.vertices[np.unique(furthest)]
@@ -70,11 +74,14 @@ class Mesh:
     def diameter(self) -> float:
         """The greatest distance between two vertices: climbed to from the most distant of the extremes."""
         spans = np.linalg.norm(self.extremes[:, None] - self.extremes, axis=-1).max(1)
-        longest = 0.0
+        centred, longest = self.vertices - self.centre, 0.0
+        squares = np.einsum("ij,ij->i", centred, centred)
+        far = np.sqrt(squares) + np.sqrt(squares.max()) >= 0.999 * spans.max()  # no other can end a longer span
+        vertices, centred, squares = self.vertices[far], centred[far], squares[far]
         for end in self.extremes[np.argsort(-spans)[:6]]:
             for _ in range(3):
-                distances = np.linalg.norm(self.vertices - end, axis=1)
-                end, longest = self.vertices[distances.argmax()], max(longest, float(distances.max()))
+                start, end = end, vertices[(squares - centred @ (2 * (end - self.centre))).argmax()]
+                longest = max(longest, float(np.sqrt(((end - start) ** 2).sum())))
         return longest
 
     @cached_property
@@ -84,3 +91,20 @@ class Mesh:
         for array in (self.vertices, self.faces, self.colours, self.uv, self.face_textures, *self.textures):
             digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+    def _furthest_by_cells(self, directions: np.ndarray) -> list[int]:
+        """The vertex furthest in each direction, sought only in the cells of a grid that reach far enough."""
+        size, keys = np.maximum(self.sides, 1e-9 * self.sides.max()) * (1.0001 / CELLS), np.zeros(1, np.uint16)
+        for column, low, step in zip(self.vertices.T, self.bounds[0], size, strict=True):
+            keys = keys * CELLS + ((column - low) / step).astype(np.uint16)
+        order, counts = np.argsort(keys, kind="stable"), np.bincount(keys)
+        cells = np.flatnonzero(counts)
+        members = np.split(order, np.cumsum(counts[cells])[:-1])
+        middles = (np.stack(np.unravel_index(cells, (CELLS,) * 3), 1) + 0.5) * size
+        samples = self.vertices[[each[0] for each in members]] - self.bounds[0]
+        furthest = []
+        for direction in directions:
+            reaching = middles @ direction + 0.501 * size @ np.abs(direction) >= (samples @ direction).max()
+            tried = np.concatenate([members[cell] for cell in np.flatnonzero(reaching)])
+            furthest.append(tried[((self.vertices.take(tried, 0) - self.centre) @ direction).argmax()])
+        return furthest

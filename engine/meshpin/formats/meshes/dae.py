@@ -1,6 +1,7 @@
 """COLLADA, through pycollada."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -21,11 +22,14 @@ def read(path: Path, companions: Companions) -> Contents:
     content = path.read_bytes()
     if b"<COLLADA" not in content or b"<!ENTITY" in content:
         raise ValueError("it is not plain COLLADA")
+    check_count(sum(map(int, re.findall(rb'<(?:triangles|polylist|polygons)\s[^<>]{0,500}?count="(\d+)', content))))
     lesser = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]  # as a rule, of lights and effects
     try:
         document = collada.Collada(io.BytesIO(content), ignore=lesser, aux_file_loader=lambda name: None)
     except collada.common.DaeError as error:
         raise ValueError(error.msg) from error
+    except (LookupError, AttributeError, TypeError) as error:
+        raise ValueError("it is damaged") from error
     for passed in document.errors:
         if "geometry" in passed.msg.lower() or "node" in passed.msg.lower():
             raise ValueError(f"a part is missing: {passed.msg}")

@@ -1,6 +1,7 @@
 """glTF 2 and GLB."""
 
 import base64
+import binascii
 import json
 import struct
 from collections.abc import Iterator
@@ -26,8 +27,16 @@ Json = dict[str, Any]
 def read(path: Path, companions: Companions) -> Contents:
     try:
         return Contents(_File(path, companions).parts(), 1000.0, "+y")
-    except (LookupError, TypeError, AttributeError, struct.error, json.JSONDecodeError) as error:
-        raise ValueError("its table of contents is damaged or cut short") from error
+    except (
+        LookupError,
+        TypeError,
+        AttributeError,
+        struct.error,
+        json.JSONDecodeError,
+        UnicodeError,
+        binascii.Error,
+    ) as error:
+        raise ValueError("it is damaged or cut short") from error
 
 
 class _File:

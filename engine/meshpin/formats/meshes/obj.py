@@ -27,7 +27,7 @@ class Material:
 
 
 def read(path: Path, companions: Companions) -> Contents:
-    _check_size(path)
+    text.check_size(path, b"\nf ")
     body = _Body()
     with path.open("rb") as file:
         unit = UNIT_COMMENT.search(file.read(2048).removeprefix(b"\xef\xbb\xbf"))
@@ -72,15 +72,6 @@ def _decoded(name: bytes) -> str:
         return name.decode()
     except UnicodeDecodeError:
         return str(from_bytes(name).best() or name.decode("latin-1"))
-
-
-def _check_size(path: Path) -> None:
-    """OBJ has no header, so a file large enough to be over the limit is counted before it is parsed."""
-    if path.stat().st_size > 100_000_000:
-        with path.open("rb") as file:
-            faces = 0
-            while block := file.read(text.BLOCK):
-                check_count(faces := faces + block.count(b"\nf "))
 
 
 class _Body:

@@ -18,6 +18,7 @@ def read(path: Path, companions: Companions) -> Contents:
         start = file.read(1024)
         count, room = int.from_bytes(start[80:HEADER], "little"), (path.stat().st_size - HEADER) // FACET.itemsize
         if b"\0" not in start and b"solid" in start.lower():  # a binary header may say `solid` too
+            text.check_size(path, b"endloop")
             file.seek(0)
             vertices = _written(file)
         elif room < 0 or (count != room and b"\0" not in start):

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+
+from meshpin.formats.meshes.parts import check_count
 
 BLOCK = 1 << 21  # bytes
 NEWLINE, SPACE = b"\n "
@@ -29,6 +32,15 @@ def blocks(file: BinaryIO) -> Iterator[bytes]:
             raise ValueError("it is not made of lines of text")
         if end:
             yield text[:end]
+
+
+def check_size(path: Path, face_mark: bytes) -> None:
+    """For formats with no header: a file large enough to be over the limit is counted before it is parsed."""
+    if path.stat().st_size > 100_000_000:
+        with path.open("rb") as file:
+            faces = 0
+            while block := file.read(BLOCK):
+                check_count(faces := faces + block.count(face_mark))
 
 
 def without_comments(text: bytes) -> bytes:

@@ -11,6 +11,7 @@ MOST_SAG, MOST_ANGLE = 0.002, 0.25  # of a STEP surface's triangles: as a share 
 
 def from_step(source: Path, result: Path) -> None:
     """To GLB, in metres."""
+    sys.modules["trimesh"] = None  # type: ignore[assignment]  # cascadio would spend seconds importing it
     import cascadio
 
     result.write_bytes(
