@@ -11,6 +11,10 @@ import numpy as np
 import strict_cupy
 from meshpin.compute import choose_device, device_of, launch
 from meshpin.compute.kernels import cpu_loop
+from meshpin.detect.fpm import placing
+from meshpin.detect.fpm.objectness import _best_window
+from meshpin.detect.fpm.roots import _block_peak
+from meshpin.detect.fpm.sparselets import _sum_run
 from meshpin.detect.patch_match import _attract
 from meshpin.detect.patch_scan import _slide_row
 from meshpin.features.dino import _gelu
@@ -51,6 +55,7 @@ def run_all(device):
     launch(_row_product, (1, 9, 1), 31, features.reshape(1, 1, 3, -1), device.put([0], np.int64), template, out)
     snap_kernels(mesh, photo, device)
     patch_kernels(rng, device)
+    fpm_kernels(rng, device)
 
 
 def snap_kernels(mesh, photo, device):
@@ -76,15 +81,41 @@ def patch_kernels(rng, device):
     launch(_slide_row, (2, 2, 4), *tables, device.put(rng.random((3, 4, 5))), device.put(np.zeros((2, 2, 4, 5))))
 
 
+def fpm_kernels(rng, device):
+    def some(*shape):
+        return device.put(rng.normal(size=shape))
+
+    def indices(rows):
+        return device.put(rows, np.int32)
+
+    tables = device.put(rng.integers(0, 9, (2, 4)), np.int64), some(2, 4)
+    launch(_sum_run, (2, 2, 3), 2, 4, 1, some(1, 16), *tables, some(1, 2, 8))
+    launch(_block_peak, (1, 2, 4), some(1, 2, 8, 9), device.put(np.zeros((1, 2, 2, 2)), np.uint8), some(1, 2, 2, 2))
+    tables = indices([0]), indices([[1, -1]]), indices([[[-1, 0], [0, 0]]])
+    launch(placing._product, (1, 2, 4), some(1, 4, 48), some(2, 3, 36), *tables, some(1, 2, 2, 2))
+    launch(placing._best_move, (1, 1, 2), some(1, 2, 3, 3), some(1, 2, 2), np.float32(0.5), some(1, 2))
+    weights = device.put([[0.5, 0]])
+    launch(placing._spread_row, (1, 2, 5), weights, some(1, 2, 5, 5), np.float32(0.3), some(1, 2, 5, 5))
+    poses = some(2, 3, 3), device.put([1, 1.1]), some(1, 2, 3) / 4, device.put([[0.1, 0, 3, 4]]), some(1, 2, 2) + 3
+    launch(placing._add_parts, (1, 2, 2), *poses, weights, some(1, 2, 7, 7), some(1, 2, 2, 3, 3))
+    launch(
+        _best_window,
+        (1, 1, 3),
+        device.put(rng.uniform(2, 9, (4, 5))),
+        device.put(rng.uniform(2, 9, (3, 4))),
+        some(3, 2),
+    )
+
+
 def simulate():
-    from meshpin.compute.cuda_loop import cuda_loop
+    from meshpin.compute.cuda_loop import BLOCK, cuda, cuda_thread
 
     def checked(_device, body):
         def run(grid, arguments):
             simulated = strict_cupy.unwrapped(arguments)
             expected = deepcopy(simulated)
             cpu_loop(body)(grid, expected)
-            cuda_loop(body)(grid, simulated)
+            cuda.jit(cuda_thread(body))[-(-int(np.prod(grid)) // BLOCK), BLOCK](grid, simulated)
             for ours, theirs in zip(simulated, expected, strict=True):
                 if body.__name__ == "_draw_face" and ours is simulated[-1]:  # keys: the same faces, at the same depths
                     np.testing.assert_array_equal(ours.view(np.int32)[..., ::2], theirs.view(np.int32)[..., ::2])

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from meshpin.choices import DetectMethod
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Box, Proposal
 from meshpin.pipeline.events import DetectOptions, Event, Found, Search
@@ -22,6 +23,7 @@ class Detection(QObject):
         super().__init__(engine)
         self._editor, self._engine = editor, engine
         self._selection, self._document = editor.selection, editor.document
+        self.method: DetectMethod = "auto"  # of what the user asks for; searches ahead are always by auto
         self._photo_id = ""
         self._box: Box | None = None
         self._before: tuple[Proposal, ...] = ()  # the photo's proposals when the search began
@@ -93,7 +95,7 @@ class Detection(QObject):
         document.save_settings()
         searches = [Search(model, box) for model in models]
         try:
-            job = detect_job(document.project, photo, searches, DetectOptions(), document.teaching())
+            job = detect_job(document.project, photo, searches, DetectOptions(self.method), document.teaching())
         except MeshpinError as error:
             document.problem.emit(str(error))
             return False

@@ -105,6 +105,9 @@ def refine(
 def train(
     project: ProjectFolder,
     output: Annotated[Path, Option(help="The file to write, for `detect --trained`.")],
+    no_fpm: Annotated[
+        bool, Option("--no-fpm", help="Leave out FPM's weights, which take a search of each photo.")
+    ] = False,
     device: Device = "auto",
 ) -> None:
     """Learn from the accepted poses outside the test split."""
@@ -112,8 +115,10 @@ def train(
     from meshpin.project import Project
 
     with reporting() as report:
-        [trained] = follow(train_project(Project(project), output, device=device, report=report))
+        [trained] = follow(train_project(Project(project), output, fpm=not no_fpm, device=device, report=report))
         print(f"{output}: learned from {counted(trained.poses, 'accepted pose')} of {counted(trained.models, 'model')}")
+        for model in trained.fpm:
+            print(model)
 
 
 def synth(

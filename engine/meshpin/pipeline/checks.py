@@ -27,12 +27,12 @@ def check_box(box: Box, camera: Camera) -> None:
         raise MeshpinError(f"the box ({text}) is outside the {camera.width} x {camera.height} photo")
 
 
-def check_start(start: Proposal, mesh: Mesh) -> None:
+def check_start(start: Proposal, mesh: Mesh, done: str = "refined") -> None:
     position, size = start.camera_from_model.apply(mesh.centre), np.array(start.camera.size)
     if position[2] < NEAREST * mesh.diameter:
-        raise MeshpinError(f"{start.model} cannot be refined: its middle is behind the camera")
+        raise MeshpinError(f"{start.model} cannot be {done}: its middle is behind the camera")
     extent = start.camera.fx * mesh.diameter / position[2]
     if extent < SMALLEST_BOX:
-        raise MeshpinError(f"{start.model} cannot be refined: it is under {SMALLEST_BOX} pixels across")
+        raise MeshpinError(f"{start.model} cannot be {done}: it is under {SMALLEST_BOX} pixels across")
     if (np.abs(start.camera.project(position) - size / 2) > (size + extent) / 2).any():
-        raise MeshpinError(f"{start.model} cannot be refined: it is outside the photo")
+        raise MeshpinError(f"{start.model} cannot be {done}: it is outside the photo")

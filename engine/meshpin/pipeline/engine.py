@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from meshpin.compute import Device, choose_device
+from meshpin.detect.fpm.detector import Fpm
 from meshpin.detect.interface import Work, telling
 from meshpin.detect.nzwho import NzWho
 from meshpin.detect.patch_network import PatchNetwork
@@ -18,7 +19,9 @@ from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera, Mesh, Model, Pin, Pose, Proposal
 from meshpin.geometry.find_symmetry import turns_of
 from meshpin.learn.lessons import Lesson, taught
+from meshpin.pipeline import fpm_search
 from meshpin.pipeline.checks import check_box, check_start
+from meshpin.pipeline.enrich import enriching
 from meshpin.pipeline.events import (
     DetectOptions,
     DeviceName,
@@ -32,6 +35,7 @@ from meshpin.pipeline.events import (
     as_events,
 )
 from meshpin.pipeline.focal import agree_on_focal
+from meshpin.pipeline.fpm_events import Explanation
 from meshpin.pipeline.hunt import CHANGED, Hunt, second_looks
 from meshpin.pipeline.lens import straight_pins, straight_start, through_lens
 from meshpin.pipeline.mend import mend
@@ -56,6 +60,7 @@ class Engine:
         self._device, self._cache = choose_device(device), Path(cache) if cache else None
         self._weights = Path(weights) if weights else None
         self._templates = NzWho(self._device, self._cache)
+        self._fpm = Fpm(self._device, self._cache)
         self._patches: PatchNetwork | None = None
         self._offline = False
 
@@ -98,6 +103,16 @@ class Engine:
         starts = [replace(start, model=model.id)]
         return _result(self.refining(photo, [model], starts, options or RefineOptions(), pins=pins))[0]
 
+    def explain(self, photo: Photo, model: Model, proposal: Proposal, trained: Path | str | None = None) -> Explanation:
+        """FPM's score for any pose, term by term."""
+        *_, last = self.explaining(photo, model, proposal, Teaching(trained=Path(trained) if trained else None))
+        assert isinstance(last, Explanation)
+        return last
+
+    def explaining(self, photo: Photo, model: Model, proposal: Proposal, teaching: Teaching) -> Iterator[Event]:
+        check_start(proposal, model.mesh, "scored")
+        yield from as_events(fpm_search.explaining((yield from self.fpm()), photo, model, proposal, teaching), 0)
+
     def detecting(
         self,
         photo: Photo,
@@ -114,7 +129,12 @@ class Engine:
             check_box(box, photo.camera)
             boxes[box] = straight_box(box, photo.camera)
         searches = [replace(search, box=search.box and boxes[search.box]) for search in searches]
-        events = self._detecting(straightened(photo), models, searches, options, hold_focal, lessons)
+        straight, models = straightened(photo), list(models)
+
+        def detecting(wanted: Sequence[Search]) -> Iterator[Event]:
+            return self._detecting(straight, models, wanted, options, hold_focal, lessons)
+
+        events = enriching(detecting, self._templates, straight, models, searches, options)
         yield from through_lens(events, photo.camera, boxes)
 
     def _detecting(
@@ -132,6 +152,10 @@ class Engine:
         elif options.method == "nzwho":
             pools = [Pool(photo, by_id[search.model], search.box, options.top) for search in searches]
             yield from pooling(pools, self._templates, options, self._device, hold_focal)
+        elif options.method == "fpm":
+            fpm, wanted = (yield from self.fpm()), [(by_id[search.model], search.box) for search in searches]
+            teaching = lessons if isinstance(lessons, Teaching) else Teaching()
+            yield from fpm_search.detecting(fpm, photo, wanted, options, hold_focal, teaching)
         else:
             templates = self._templates if options.method == "auto" else None
             hunts = [
@@ -189,7 +213,7 @@ class Engine:
             if options.method == "auto":
                 yield from as_events(self._equip(hunt, lessons), fraction)
             steps = (
-                sampling(contest, index, start)
+                sampling(contest, index, start, by_id.values())
                 if options.method == "mcmc"
                 else mend(hunt, index, start, widely=options.method == "auto")
             )
@@ -218,6 +242,12 @@ class Engine:
                 self._offline = True
                 yield Notice(f"Searching with templates alone, which finds less, as {error}")
         return self._patches
+
+    def fpm(self, *, needed: bool = False) -> Generator[Progress | Notice, None, Fpm]:
+        """FPM, with the patch network if there is one. `needed` is as for `patch_network`."""
+        patches = yield from self.patch_network(needed=needed)
+        self._fpm.dino = patches.dino if patches else None
+        return self._fpm
 
     def warm_up(self) -> None:
         """Compile or load the kernels, so that the first real request does not wait for them."""

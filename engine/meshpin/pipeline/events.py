@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from meshpin.choices import DetectMethod, RefineMethod, check_choice
 from meshpin.choices import DeviceName as DeviceName
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Box, Proposal
+from meshpin.pipeline.fpm_events import Explanation, ModelTrained, TooFew
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,18 @@ class Notice:
     text: str
 
 
-Event = Progress | Found | Sampled | Notice
+@dataclass(frozen=True, eq=False)
+class TemplateSeen:
+    """The NZ-WHO template of one pose, and the photo as a camera aimed at that pose sees it."""
+
+    weights: np.ndarray  # (rows, columns, 9): for gradients from 0 to 160 degrees, clockwise from the right
+    shares: np.ndarray  # (rows, columns): what each cell adds to the score
+    under: np.ndarray  # RGB: the photo under the template
+    scores: np.ndarray  # (side, side): with the template's middle in each cell of `around`; the pose is at the centre
+    around: np.ndarray  # RGB
+
+
+Event = Progress | Found | Sampled | Notice | TemplateSeen | Explanation | ModelTrained | TooFew
 
 
 def as_events(work: Iterable[str | Event], fraction: float) -> Iterator[Event]:

@@ -13,6 +13,7 @@ from meshpin.files import content_hash
 from meshpin.formats.json_file import json_bytes
 from meshpin.formats.photo import read_photo
 from meshpin.geometry import Camera, Pose, Proposal
+from meshpin.learn.fpm_file import Learned, read_fpm
 from meshpin.pipeline.checks import check_start
 from meshpin.pipeline.sources import load_mesh, stamp
 from meshpin.project import PhotoRecord, Project
@@ -48,6 +49,8 @@ class Example:
 class Teaching:
     examples: tuple[Example, ...] = ()
     trained: Path | None = None
+    learned: Path | None = None  # FPM's weights, as the project's last training left them
+    outdated: tuple[str, ...] = ()  # the digests of meshes whose weights there owe something to the test split
 
     def about(self, photo_id: str, model_ids: Iterable[str]) -> "Teaching":
         """What a job on this photo and these models may use."""
@@ -56,8 +59,17 @@ class Teaching:
             self, examples=tuple(e for e in self.examples if e.model_id in wanted and e.photo_id != photo_id)
         )
 
-    def digest(self) -> list[str]:
-        return [content_hash(self.trained)] if self.trained else [example.key() for example in self.examples]
+    def digest(self, method: str) -> list[str]:
+        """All of it that the results of a method depend on."""
+        if self.trained:
+            return [content_hash(self.trained)]
+        if method == "fpm":
+            return [content_hash(self.learned), *self.outdated] if self.learned else []
+        return [example.key() for example in self.examples]
+
+    def fpm(self) -> dict[str, Learned]:
+        """FPM's weights, by the mesh's digest."""
+        return _fpm(path, stamp(path)) if (path := self.trained or self.learned) else {}
 
     def __call__(self, patches: "PatchNetwork", report: Report = lambda _: None) -> "Work[Sequence[Lesson]]":
         """The lessons. An example whose files cannot be read is left out, and reported."""
@@ -70,6 +82,20 @@ class Teaching:
             except MeshpinError as error:
                 report(error)
         return lessons
+
+
+def project_teaching(project: Project, photos: Iterable[PhotoRecord]) -> Teaching:
+    """What the project has learned: its accepted poses, and FPM's weights if it has been trained."""
+    photos, path = list(photos), learned_file(project)
+    teaching = Teaching(accepted_examples(project, photos), learned=path if path.exists() else None)
+    tested = {photo.sha256 for photo in photos if photo.split == "test"}
+    with suppress(MeshpinError):  # a search by FPM will say what is wrong with the file
+        return replace(teaching, outdated=tuple(mesh for mesh, own in teaching.fpm().items() if tested & {*own.files}))
+    return teaching
+
+
+def learned_file(project: Project) -> Path:
+    return project.folder / "learned.npz"
 
 
 def accepted_examples(project: Project, photos: Iterable[PhotoRecord]) -> tuple[Example, ...]:
@@ -96,6 +122,11 @@ def accepted_examples(project: Project, photos: Iterable[PhotoRecord]) -> tuple[
 
 def trained_lessons(path: Path) -> "list[Lesson]":
     return _trained(path, stamp(path))
+
+
+@lru_cache(maxsize=2)
+def _fpm(path: Path, _stamp: tuple[int, int]) -> dict[str, Learned]:
+    return read_fpm(path)
 
 
 @lru_cache(maxsize=2)

@@ -17,7 +17,7 @@ from meshpin.pipeline.events import DetectOptions, DeviceName, Notice, Progress,
 from meshpin.pipeline.jobs import detect_job, refine_job, whole_photo_searches
 from meshpin.pipeline.outside import Boxes, searches_from
 from meshpin.pipeline.sources import load_mesh
-from meshpin.pipeline.teaching import Teaching, accepted_examples, trained_lessons
+from meshpin.pipeline.teaching import Teaching, project_teaching, trained_lessons
 from meshpin.project import PhotoRecord, Project
 from meshpin.project.review import is_carried
 from meshpin.project.store import Report, refuse
@@ -122,7 +122,7 @@ def _teaching(
     project: Project, photos: list[PhotoRecord], trained: Path | str | None, meshes: Callable[[str], Mesh | None]
 ) -> Teaching:
     if not trained:
-        return Teaching(accepted_examples(project, photos))
+        return project_teaching(project, photos)
     known = {lesson.mesh for lesson in trained_lessons(Path(trained))}
     if not any(mesh.digest in known for mesh in map(meshes, project.models()) if mesh):
         raise MeshpinError(f"{trained}: was trained on none of the meshes of {project.folder}")

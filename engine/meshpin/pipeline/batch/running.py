@@ -152,7 +152,7 @@ class Batch:
             content = content_hash(job.photo.path)
         models = [(m.id, load_mesh(m.path).digest, m.up, m.views, m.symmetries, m.category) for m in job.models]
         searches, method = job.searches if isinstance(job, DetectJob) else None, job.options.method
-        learned = job.teaching.digest() if self.setup.patches or method == "fpm" else None
+        learned = (self.setup.patches, job.teaching.digest(method)) if self.setup.patches or method == "fpm" else None
         camera = job.photo.camera, job.photo.hold_focal
         return json_bytes([VERSION, content, camera, models, searches, job.options, learned]), content
 

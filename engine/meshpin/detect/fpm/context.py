@@ -1,0 +1,107 @@
+"""The terms that need no template: objectness, a pose's quality, and what accepted photos lead one to expect."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+from scipy.special import expit
+
+from meshpin.compute import Device
+from meshpin.detect.fpm import terms as term
+from meshpin.detect.fpm.bank import MARKS, Bank, on_plane
+from meshpin.detect.fpm.objectness import best_windows, objectness
+from meshpin.detect.fpm.terms import Experience
+from meshpin.detect.fpm.windows import Windows
+from meshpin.geometry import Camera, UpAxis
+from meshpin.geometry.box import boxes_around
+
+OUTLINE, INSIDE, PARTS = slice(MARKS), slice(MARKS, 2 * MARKS), slice(2 * MARKS, None)  # of a pose's marks
+AROUND = 1.3  # how far out from its outline a pose's surroundings are looked at
+MIDDLING = 0.25  # a diameter over the photo's longer side
+SIZE_SPREAD, TILT_SPREAD = 0.1, np.radians(10)  # over which one accepted pose makes others usual
+UNUSUAL = 0.01  # added to the share of accepted poses that are like a pose, so that none is ruled out
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """Without windows, as when the patch network cannot be had, objectness and the look are 0.
+
+    Poses come as the rows of the bank that they borrow from, rotations, and their centres' positions in diameters.
+    """
+
+    camera: Camera
+    up: UpAxis
+    bank: Bank
+    windows: Windows | None
+    experience: Experience | None
+    device: Device
+
+    def terms(self, trained: np.ndarray, rotations: np.ndarray, positions: np.ndarray, marks: np.ndarray) -> np.ndarray:
+        """(poses, the terms of `CONTEXT`)."""
+        of_view = self.of_views(trained, rotations, positions[:, 2])
+        return of_view + self.of_objects(marks) + self.of_look(marks, self.bank.visible[trained])
+
+    def marks(self, trained: np.ndarray, rotations: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """(poses, marks, 2): pixels on each pose's outline, inside it, and at its parts."""
+        parts = np.broadcast_to(self.bank.parts, (len(trained), *self.bank.parts.shape))
+        points = np.hstack([self.bank.marks[trained], parts], dtype=np.float32) @ rotations.astype(np.float32).mT
+        (fx, _, cx), (_, fy, cy), _ = self.camera.matrix.astype(np.float32)
+        return on_plane(points + positions.astype(np.float32)[:, None]) * np.array([fx, fy]) + np.array([cx, cy])
+
+    def sizes(self, depths: np.ndarray) -> np.ndarray:
+        return np.log(self.camera.fx / depths / max(self.camera.size))
+
+    def of_views(self, trained: np.ndarray, rotations: np.ndarray, depths: np.ndarray) -> np.ndarray:
+        terms, sizes = _blank(len(trained)), self.sizes(depths)
+        terms[:, [term.NORM, term.FACES]], terms[:, term.SIZE] = self.bank.quality[trained], sizes - np.log(MIDDLING)
+        if known := self.experience:
+            off = (sizes.astype(np.float32)[:, None] - np.float32(known.sizes)) / np.float32(SIZE_SPREAD)
+            cosines = (rotations @ known.axis).astype(np.float32) @ known.ups.T.astype(np.float32)
+            terms[:, term.USUAL_SIZE] = _usual(-off * off / 2)
+            terms[:, term.USUAL_TILT] = _usual((cosines - 1) / np.float32(TILT_SPREAD**2))
+        return terms
+
+    def of_objects(self, marks: np.ndarray) -> np.ndarray:
+        terms = _blank(len(marks))
+        if self.windows:
+            boxes = boxes_around(marks[:, OUTLINE].clip(0, self.camera.size))
+            nearest, terms[:, term.OVERLAP] = best_windows(self.windows, boxes, self.device)
+            terms[:, term.OBJECTNESS] = objectness(self.windows)[nearest]
+        return terms
+
+    def of_look(self, marks: np.ndarray, visible: np.ndarray | None) -> np.ndarray:
+        """Without `visible`, the marks hold no parts."""
+        terms = _blank(len(marks))
+        if not (self.windows and self.experience):
+            return terms
+        grid, maps = self.windows.in_grid(marks), self._maps
+        middles = grid[:, OUTLINE].mean(1, keepdims=True)
+        terms[:, term.LIKE_INSIDE] = _read(maps[0], grid[:, INSIDE]).mean(1)
+        terms[:, term.LIKE_AROUND] = _read(maps[0], middles + AROUND * (grid[:, OUTLINE] - middles)).mean(1)
+        if visible is not None:
+            for part, shown in enumerate(visible.T):
+                terms[shown, term.LIKE_PARTS] += _read(maps[1 + part], grid[shown, PARTS.start + part])
+            terms[:, term.LIKE_PARTS] /= np.maximum(visible.sum(1), 1)
+        return terms
+
+    @cached_property
+    def _maps(self) -> np.ndarray:
+        """(1 + parts, rows, columns): the chance that a patch shows the model; and, so far as it does, each part."""
+        assert self.windows and self.experience
+        look = self.experience.look.astype(np.float32)
+        maps = np.moveaxis(self.windows.features.astype(np.float32) @ look[:-1] + look[-1], -1, 0)
+        chances = expit(maps[0])
+        return np.concatenate([chances[None], chances * maps[1:]])
+
+
+def _blank(count: int) -> np.ndarray:
+    return np.zeros((count, -term.OBJECTNESS))
+
+
+def _usual(exponents: np.ndarray) -> np.ndarray:
+    return np.log(np.exp(np.maximum(exponents, -30)).mean(1) + UNUSUAL) - np.log(0.1)
+
+
+def _read(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    return map_coordinates(values, [grid[..., 1], grid[..., 0]], order=1, mode="nearest")

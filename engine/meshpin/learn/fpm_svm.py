@@ -1,0 +1,101 @@
+"""Learning FPM's weights for one model (section 3.2): a linear SVM, hard negatives, and C by cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from meshpin.detect.fpm.terms import CONTEXT, EXPERIENCE, LIKE_INSIDE, OBJECTNESS, PARTS, ROOT, Weights
+from meshpin.learn.fpm_experience import Tally, experience_of, tally
+from meshpin.learn.fpm_samples import Samples
+
+FOLDS = 5
+PENALTIES = (0.001, 0.01, 0.1, 1.0)  # C
+MINING_ROUNDS, HARDEST = 6, 2000  # at most; and the negatives that one round may add
+POSITIVE_WEIGHT = 5.0
+OWN_SHARE = 0.3  # how freely a part's importance leaves that of the others
+
+# The rows of the paper's table 1, and ours: it adds the terms of `Experience`.
+Variant = Literal["root", "parts", "sharing", "full", "experienced"]
+Table = tuple[np.ndarray, np.ndarray]  # one photo's terms, and which rows are right
+
+
+def learn_weights(photos: Sequence[Samples], variant: Variant = "experienced") -> Weights:
+    tables, experience = [(each.terms, each.right) for each in photos], None
+    if variant == "experienced":
+        tallies = [tally(each) for each in photos]
+        experience, tables = experience_of(_total(tallies), photos[0].context.up), list(tables)
+        for fold in range(min(FOLDS, len(photos))):  # the SVM must see these terms as they will be on new photos
+            others = _total([each for index, each in enumerate(tallies) if index % FOLDS != fold])
+            tables[fold::FOLDS] = _experienced(photos[fold::FOLDS], others)
+    basis = _basis(np.vstack([terms for terms, _ in tables]), variant)
+    tables = [(terms @ basis, right) for terms, right in tables]
+    coefficients, bias = _mined(tables, max(PENALTIES, key=lambda penalty: _cross_validated(tables, penalty)))
+    terms = basis @ coefficients
+    terms[: PARTS.stop] = np.maximum(terms[: PARTS.stop], 0)  # or the search would look for a part's worst match
+    return Weights(terms, bias, experience)
+
+
+def _total(tallies: list[Tally]) -> Tally:
+    return sum(tallies[1:], tallies[0])
+
+
+def _experienced(photos: Sequence[Samples], others: Tally) -> list[Table]:
+    experience, tables = experience_of(others, photos[0].context.up), []
+    for each in photos:
+        context, terms = replace(each.context, experience=experience), each.terms.copy()
+        of_look = context.of_look(
+            context.marks(each.rows, each.rotations, each.positions), context.bank.visible[each.rows]
+        )
+        terms[:, EXPERIENCE] = (of_look + context.of_views(each.rows, each.rotations, each.positions[:, 2]))[
+            :, EXPERIENCE
+        ]
+        tables.append((terms, each.right))
+    return tables
+
+
+def _basis(terms: np.ndarray, variant: Variant) -> np.ndarray:
+    """(terms, inputs of the SVM), each input of unit spread. With one input, all that is learned is a scale."""
+    each = np.eye(terms.shape[1])
+    root, parts = each[[ROOT]], each[PARTS].sum(0, keepdims=True)
+    rows = {
+        "root": [root],
+        "parts": [root + parts],
+        "sharing": [root, parts, each[PARTS]],
+        "full": [root, parts, each[PARTS], each[OBJECTNESS:LIKE_INSIDE]],
+        "experienced": [root, parts, each[PARTS], each[CONTEXT]],
+    }[variant]
+    scaled = [group / np.maximum((terms @ group.T).std(0), 0.02)[:, None] for group in rows]
+    return np.vstack([group * (OWN_SHARE if index == 2 else 1) for index, group in enumerate(scaled)]).T
+
+
+def _mined(tables: Sequence[Table], penalty: float) -> tuple[np.ndarray, float]:
+    """Fit to the positives and some negatives; add those that fall inside the margin; and so on until few do."""
+    inputs, right = map(np.concatenate, zip(*tables, strict=True))
+    middle, used = inputs.mean(0), right.copy()
+    inputs = inputs - middle
+    used[np.flatnonzero(~right)[:: 1 + len(right) // 500]] = True
+    svm = LinearSVC(C=penalty, class_weight={True: POSITIVE_WEIGHT}, dual=False, tol=1e-3, intercept_scaling=10)
+    for _ in range(MINING_ROUNDS):
+        scores = inputs @ svm.fit(inputs[used], right[used]).coef_[0] + svm.intercept_[0]
+        hard = np.flatnonzero(~used & (scores > -1))
+        if len(hard) < 0.02 * used.sum():
+            break
+        used[hard[np.argsort(-scores[hard])[:HARDEST]]] = True
+    return svm.coef_[0], float(svm.intercept_[0] - svm.coef_[0] @ middle)
+
+
+def _cross_validated(tables: Sequence[Table], penalty: float) -> float:
+    """Over held-out photos, the mean reciprocal of the rank that the best right pose has among the wrong ones."""
+    ranks = []
+    for fold in range(FOLDS):
+        rest = [table for index, table in enumerate(tables) if index % FOLDS != fold]
+        if len(np.unique(np.concatenate([right for _, right in rest]))) == 2:
+            coefficients, _ = _mined(rest, penalty)
+            for inputs, right in tables[fold::FOLDS]:
+                if right.any() and not right.all():
+                    scores = inputs @ coefficients
+                    ranks.append(1 + (scores[~right] >= scores[right].max()).sum())
+    return float(np.sum(1 / np.array(ranks))) / max(len(ranks), 1)
