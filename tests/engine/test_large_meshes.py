@@ -38,3 +38,11 @@ def test_symmetries_are_sought_in_a_lighter_copy(monkeypatch):
     turns = find_symmetry.find_turns(ring(offset=500))
     assert abs(turns.free_axis[2]) == pytest.approx(1, abs=1e-3)
     assert np.abs(turns.pivot).max() < 1e-3
+
+
+def test_a_large_part_survives_among_small_ones_that_cannot_be_simplified():
+    body, rng = trimesh.creation.icosphere(4), np.random.default_rng(0)
+    scraps = (rng.uniform(-0.5, 0.5, (1500, 1, 3)) + rng.normal(0, 0.02, (1500, 3, 3))).reshape(-1, 3)
+    faces = np.vstack([body.faces, len(body.vertices) + np.arange(len(scraps)).reshape(-1, 3)])
+    light = simplify.simplified(Mesh(np.vstack([body.vertices, scraps]), faces.astype(np.int32)), 500)
+    assert trimesh.Trimesh(light.vertices, light.faces, process=False).area > 0.9 * body.area

@@ -32,11 +32,11 @@ class RemoveModel(Command):
 
     def apply(self, forwards: bool) -> None:
         if forwards:
-            self._document.put_many(self._after, {})
+            self._document.replay(self._before, self._after)
             self._document.drop_model(self._model.id)
         else:
             self._document.put_model(self._model, self._index)
-            self._document.put_many(self._before, {})
+            self._document.replay(self._after, self._before)
 
 
 class Library(QObject):
@@ -139,6 +139,8 @@ class Library(QObject):
 
     @property
     def why_needed(self) -> str:
+        if self.document.mode.second:
+            return "may have poses that are hidden now"
         return why_needed(self.model.id, self.document.photos.values()) if self.model else ""
 
     def remove(self) -> None:

@@ -124,7 +124,7 @@ def _opened(
 ) -> Iterator[Image.Image]:
     with naming(source if isinstance(source, Path) else Path("image"), "cannot be read as a photo"):
         try:
-            image = Image.open(source, formats=formats)
+            image: Image.Image = Image.open(source, formats=formats)
         except Image.UnidentifiedImageError:
             image = _heic(source, header_only)
         except Image.DecompressionBombError:

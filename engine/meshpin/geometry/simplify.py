@@ -35,13 +35,11 @@ def distinct_faces(faces: np.ndarray) -> np.ndarray:
 def simplified(mesh: Mesh, faces: int) -> Mesh:
     """The mesh with about this many faces, in the same frame, its textures sampled into colours.
 
-    A mesh with under twice as many is returned as it is.
+    A mesh with under twice as many is returned as it is. One that would lose its shape keeps more.
     """
     if len(mesh.faces) < 2 * faces:
         return mesh
-    unit, welded = _staged(mesh)
-    if len(welded) > faces:
-        unit, welded = _collapsed(unit, welded, faces)
+    unit, welded = _collapsed(*_staged(mesh), faces)
     vertices = unit * mesh.diameter + mesh.centre
     colours = None
     if mesh.colours is not None:
@@ -76,9 +74,17 @@ def _staged(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
 def _collapsed(
     vertices: np.ndarray, faces: np.ndarray, count: int, *, borders: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By quadric edge collapse. With `borders`, the open edges are kept, so that pieces still join."""
-    with _simplifier:
-        return fast_simplification.simplify(vertices, faces, target_count=count, agg=5, preserve_border=borders)
+    """By quadric edge collapse. With `borders`, the open edges are kept, so that pieces still join.
+
+    Where small parts hold it above `count`, the collapse eats the large ones. It is then tried again with more room.
+    """
+    while count < len(faces):
+        with _simplifier:
+            light = fast_simplification.simplify(vertices, faces, target_count=count, agg=5, preserve_border=borders)
+        if len(light[1]) <= 1.05 * count:
+            return light
+        count = 2 * len(light[1])
+    return vertices, faces
 
 
 def _inside_corners(triangles: np.ndarray) -> np.ndarray:

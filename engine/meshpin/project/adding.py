@@ -93,8 +93,9 @@ def add_photos(project: Project, paths: Iterable[Path | str], report: Report = r
             photo = reread_photo(project, photo)
         else:
             photo = replace(photo_record(project, path), scene=scene)
-            photo = replace(lost.pop(photo.sha256, photo), path=photo.path)
-            project.save_photo(photo)
+            renamed = lost.pop(photo.sha256, None)
+            photo = replace(renamed or photo, path=photo.path)
+            project.save_photo(photo, renamed)
         known[photo.path] = photo
         yield photo
 
@@ -138,5 +139,5 @@ def add_models(
             continue
         lost = {known.sha256: known for known in models.values() if not project.file(known).exists()}
         model = (settings or ModelSettings()).applied(replace(lost.get(model.sha256, model), path=model.path))
-        project.save_models((models | {model.id: model}).values())
+        project.save_models((models | {model.id: model}).values(), models)
         yield model

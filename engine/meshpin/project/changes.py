@@ -32,7 +32,7 @@ def check_unchanged(project: Project, record: PhotoRecord | ModelRecord) -> None
 
 def reread_photo(project: Project, photo: PhotoRecord, *, review: bool = True) -> PhotoRecord:
     """Take a changed photo as it now is. With `review`, its accepted poses go back for review."""
-    path = project.file(photo)
+    path, base = project.file(photo), photo
     camera = read_camera(path)
     if camera.size != photo.camera.size:
         if any(instance.state != "rejected" for instance in photo.instances):
@@ -45,22 +45,23 @@ def reread_photo(project: Project, photo: PhotoRecord, *, review: bool = True) -
         photo = replace(_returned(photo, None, "The photo's file changed."), complete=False)
     with naming(path, "cannot be read"):
         photo = replace(photo, sha256=_hash_now(path))
-    project.save_photo(photo)
+    project.save_photo(photo, base)
     return photo
 
 
 def reread_model(project: Project, model: ModelRecord, report: Report, *, review: bool = True) -> ModelRecord:
     """Take a changed mesh as it now is. With `review`, its accepted poses and its symmetries go back for review."""
-    path = project.file(model)
+    path, base = project.file(model), model
     read_mesh(path)
     if review:
         model = replace(model, symmetries=Symmetries(), symmetries_confirmed=False)
         for photo in project.photos(report):
             if (returned := _returned(photo, model.id, "The model's file changed.")) != photo:
-                project.save_photo(replace(returned, complete=False))
+                project.save_photo(replace(returned, complete=False), photo)
     with naming(path, "cannot be read"):
         model = replace(model, sha256=_hash_now(path))
-    project.save_models((project.models() | {model.id: model}).values())  # last, so that a stopped run is run again
+    models = project.models() | {base.id: base}
+    project.save_models((models | {model.id: model}).values(), models)  # last, so that a stopped run is run again
     return model
 
 

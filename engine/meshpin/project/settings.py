@@ -63,7 +63,7 @@ def set_models(
     if details.size and settings.unit:
         raise MeshpinError("give --unit or --size, not both")
     chosen = [_detailed(project, settings.applied(model), details) for model in chosen]
-    project.save_models((models | {model.id: model for model in chosen}).values())
+    project.save_models((models | {model.id: model for model in chosen}).values(), models)
     return chosen
 
 
@@ -78,8 +78,8 @@ def remove_models(project: Project, names: Sequence[str]) -> int:
         kept |= {photo.id: photo for photo in without_model(model.id, kept.values())}
     for photo in photos:
         if kept[photo.id] is not photo:
-            project.save_photo(kept[photo.id])
-    project.save_models(model for model in models.values() if model not in chosen)
+            project.save_photo(kept[photo.id], photo)
+    project.save_models((model for model in models.values() if model not in chosen), models)
     return len(chosen)
 
 
@@ -89,7 +89,7 @@ def set_photos(project: Project, names: Sequence[str], settings: PhotoSettings, 
     A shared camera that is new starts as the first photo's. With one, `focal` and `calibration` change it for all
     who share it.
     """
-    chosen = _named(project, project.photos(report), names, "photo")
+    chosen = as_read = _named(project, project.photos(report), names, "photo")
     if settings.focal is not None and not 0 < settings.focal < math.inf:
         raise MeshpinError(f"a focal length is a positive number of pixels, not {settings.focal:g}")
     if settings.focal is not None and settings.calibration is not None:
@@ -110,8 +110,8 @@ def set_photos(project: Project, names: Sequence[str], settings: PhotoSettings, 
     elif (settings.shared_camera, settings.focal, settings.calibration) != (None, None, None):
         own = (_camera(project, photo, project.camera(photo), settings) for photo in chosen)
         chosen = [replace(photo, camera=camera, shared_camera=None) for photo, camera in zip(chosen, own, strict=True)]
-    for photo in chosen:
-        project.save_photo(replace(photo, **changes))
+    for photo, base in zip(chosen, as_read, strict=True):
+        project.save_photo(replace(photo, **changes), base)
     return len(chosen)
 
 
