@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from meshpin.compute import Array, elementwise, launch
 from meshpin.geometry import Mesh, Proposal
 from meshpin.geometry.box import overlap
 from meshpin.geometry.find_symmetry import turns_of
@@ -31,18 +32,9 @@ def distinct_poses(
     points = (mesh.extremes[:: 1 + len(mesh.extremes) // 16] - mesh.centre) / mesh.diameter
     turns = turns_of(mesh, symmetries)
     equivalents = (points - turns.pivot) @ turns.rotations.mT + turns.pivot
-    turned, distances = points @ rotations.mT, np.linalg.norm(positions, axis=1)
-
-    def alike(kept: int) -> np.ndarray:
-        ratio, theirs = distances[kept] / distances, equivalents @ rotations[kept].T
-        nearest = (rotations.reshape(-1, 9) @ (rotations[kept] @ turns.rotations).reshape(-1, 9).T).argmax(1)
-        shifts = positions * ratio[:, None] - positions[kept]
-        first = turned[:, 0] - theirs[nearest, 0] + shifts  # one point rules out nearly all
-        near = ((first * first).sum(1) < SAME_POSE**2) & (np.abs(np.log(ratio)) < np.log(SAME_SIZE))
-        near[near] = ((turned[near] - theirs[nearest[near]] + shifts[near, None]) ** 2).sum(-1).max(-1) < SAME_POSE**2
-        return near
-
-    return suppress(len(rotations), count, alike)
+    kept, stacked = np.full(min(count, len(rotations)), -1), np.ascontiguousarray(rotations, float)
+    launch(_keep_distinct, (1, 1, 1), stacked, np.ascontiguousarray(positions, float), points, equivalents, kept)
+    return kept[kept >= 0].tolist()
 
 
 def distinct_proposals(proposals: list[Proposal], mesh: Mesh, symmetries: Symmetries | None = None) -> list[Proposal]:
@@ -65,3 +57,40 @@ def suppress(total: int, count: int, alike: Callable[[int], np.ndarray]) -> list
         left &= ~alike(kept[-1])
         left[kept[-1]] = False
     return kept
+
+
+@elementwise
+def _keep_distinct(
+    _i: int, _j: int, _k: int, rotations: Array, positions: Array, points: Array, equivalents: Array, kept: Array
+) -> None:
+    """On the host, one pose after another: most are settled by their first point."""
+    count = 0
+    for pose in range(len(rotations)):
+        if count == len(kept):
+            return
+        for earlier in kept[:count]:
+            if _is_alike(pose, earlier, rotations, positions, points, equivalents):
+                break
+        else:
+            kept[count], count = pose, count + 1
+
+
+@elementwise
+def _is_alike(pose: int, other: int, rotations: Array, positions: Array, points: Array, equivalents: Array) -> bool:
+    ratio = (_dot(positions[other], positions[other]) / _dot(positions[pose], positions[pose])) ** 0.5
+    for turned in equivalents[: len(equivalents) if 1 / SAME_SIZE < ratio < SAME_SIZE else 0]:
+        for point in range(len(points)):
+            squared = 0.0
+            for axis in range(3):
+                ours = _dot(rotations[pose, axis], points[point]) + ratio * positions[pose, axis]
+                squared += (ours - _dot(rotations[other, axis], turned[point]) - positions[other, axis]) ** 2
+            if squared >= SAME_POSE**2:
+                break
+        else:
+            return True
+    return False
+
+
+@elementwise
+def _dot(a: Array, b: Array) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from meshpin.compute import Array, elementwise, launch
 from meshpin.detect.patch_match import PatchMatch
 from meshpin.detect.suppress import suppress
 from meshpin.geometry import Box, Camera, Model, Proposal, Uncertainty
@@ -67,8 +68,8 @@ def joined(candidates: list[Candidate]) -> Placements:
     return Placements.joined([candidate.placement for candidate in candidates])
 
 
-def apart(placements: Placements, other: Placements, model: Model) -> np.ndarray:
-    """How far, in pixels, the furthest point of each pose is from `other`'s, at the nearest of its symmetries."""
+def apart(placements: Placements, others: Placements, model: Model) -> np.ndarray:
+    """(placements, others): the pixels between two poses' furthest points, at the nearest symmetry."""
     mesh, turns = model.mesh, turns_of(model.mesh, model.symmetries)
     points = (mesh.extremes[:: 1 + len(mesh.extremes) // 24] - mesh.centre) / mesh.diameter
 
@@ -77,8 +78,11 @@ def apart(placements: Placements, other: Placements, model: Model) -> np.ndarray
         nearness = 1 / np.maximum(1 + turned[..., 2:] * (poses.sizes / poses.focals)[:, None, None], 0.1)
         return poses.pixels[:, None] + turned[..., :2] * nearness * poses.sizes[:, None, None]
 
-    theirs = seen(other, (points - turns.pivot) @ turns.rotations.mT + turns.pivot)
-    return np.sqrt(((seen(placements, points)[:, None] - theirs) ** 2).sum(-1).max(-1).min(-1))
+    twins = ((points - turns.pivot) @ turns.rotations.mT + turns.pivot).reshape(-1, 3)
+    theirs = seen(others, twins).reshape(len(others), -1, len(points), 2)
+    distances = np.empty((len(placements), len(others)))
+    launch(_least_greatest, (1, *distances.shape), seen(placements, points), theirs, distances)
+    return distances
 
 
 def distinct(
@@ -88,9 +92,20 @@ def distinct(
     if not candidates:
         return []
     poses = joined(candidates)
-    same = reach * np.minimum(SAME_PIXELS * max(camera.size), SAME_SHARE * poses.sizes)
+    alike = apart(poses, poses, model) <= reach * np.minimum(SAME_PIXELS * max(camera.size), SAME_SHARE * poses.sizes)
+    kept = suppress(len(poses), len(poses) if count is None else count, lambda index: alike[:, index])
+    return [candidates[index] for index in kept]
 
-    def alike(kept: int) -> np.ndarray:
-        return apart(poses, candidates[kept].placement, model) <= same[kept]
 
-    return [candidates[index] for index in suppress(len(poses), len(poses) if count is None else count, alike)]
+@elementwise
+def _least_greatest(_: int, pose: int, other: int, ours: Array, theirs: Array, out: Array) -> None:
+    least = 1e30
+    for twin in theirs[other]:
+        greatest = 0.0
+        for point in range(len(twin)):
+            across, down = ours[pose, point, 0] - twin[point, 0], ours[pose, point, 1] - twin[point, 1]
+            greatest = max(greatest, across * across + down * down)
+            if greatest >= least:
+                break
+        least = min(least, greatest)
+    out[pose, other] = least**0.5
