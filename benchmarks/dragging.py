@@ -1,6 +1,6 @@
 """Dragging a model of 100,000 triangles over a 12 MP photo: the whole window, beside stock vispy visuals.
 
-Needs a display: `xvfb-run -s "-screen 0 1600x1000x24" python benchmarks/dragging.py`.
+Needs a display: `xvfb-run -s "-screen 0 2400x1000x24" python benchmarks/dragging.py`.
 A frame lasts from one move of the mouse until the picture is on the screen. The window's includes storing the pose and
 bringing its panels up to date. The baseline is a canvas of the viewport's size, with nothing round it.
 """
@@ -79,7 +79,7 @@ def wander() -> itertools.cycle:
 
 def stock_frames(pixels: np.ndarray, mesh: Mesh, instance: Instance, size: tuple[int, int]) -> Callable[[], None]:
     """An Image, and a translucent smooth-shaded Mesh of which only the transform changes."""
-    canvas = scene.SceneCanvas(app="pyside6", size=size, position=(0, 0), show=True)
+    canvas = scene.SceneCanvas(app="pyside6", size=size, position=(1450, 0), show=True)  # beside the window
     view = canvas.central_widget.add_view(camera=scene.PanZoomCamera(aspect=1))
     scene.visuals.Image(pixels, interpolation="linear", parent=view.scene).set_gl_state("opaque", depth_test=False)
     points = instance.camera_from_model.apply(mesh.vertices)

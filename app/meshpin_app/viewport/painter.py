@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from PySide6.QtCore import QSize
+from PySide6.QtOpenGL import QOpenGLFramebufferObject
 from vispy import gloo
 
 from meshpin.geometry import Proposal
@@ -44,6 +46,9 @@ class Painter:
         self._overlay, quads = overlay, Quads()
         self._photo, self._pictures = PhotoLayer(quads), PictureLayer(quads)
         self._lines, self._tags = LineLayer(), TagLayer(quads)
+        self._kept: QOpenGLFramebufferObject | None = None  # the bare photo, as it was last drawn
+        self._kept_photo: Pyramid | None = None
+        self._kept_placing: object = None
         self.tags: list[Tag] = []  # of the last frame
         self.loupe: tuple[np.ndarray, View] | None = None  # its top left on the screen, and what it shows
 
@@ -51,15 +56,30 @@ class Painter:
         """`size` is in the display's pixels, of which there are `ratio` to a screen point."""
         gloo.set_viewport(0, 0, *size)
         gloo.set_state(blend=False, depth_test=False, scissor_test=False, blend_func=("one", "one_minus_src_alpha"))
-        gloo.clear(theme.current().canvas)
         self.tags, self.loupe = [], None
         if frame is None:
+            _clear()
             return
-        self._photo.draw(frame.photo, view, ratio)
+        self._draw_photo(frame.photo, view, size, ratio)
         gloo.set_state(blend=True)
         lines = [] if frame.bare else self._draw_overlays(frame, view, ratio)
         if frame.loupe is not None:
             self._draw_loupe(frame, frame.loupe, lines, view, size[1], ratio)
+
+    def _draw_photo(self, photo: Pyramid, view: View, size: tuple[int, int], ratio: float) -> None:
+        """Most frames move only what is on top. Without a graphics card, copying is far quicker than sampling."""
+        placing = view.scale, *view.corner, size, theme.current()
+        if self._kept is None or self._kept.size() != QSize(*size):
+            self._kept = QOpenGLFramebufferObject(*size)
+        if photo is self._kept_photo and placing == self._kept_placing:
+            gloo.flush()
+            QOpenGLFramebufferObject.blitFramebuffer(None, self._kept)
+            return
+        _clear()
+        self._photo.draw(photo, view, ratio)
+        gloo.flush()
+        QOpenGLFramebufferObject.blitFramebuffer(self._kept, None)
+        self._kept_photo, self._kept_placing = photo, placing
 
     def _draw_overlays(self, frame: Frame, view: View, ratio: float) -> list[Lines]:
         """Returns the lines of the instances."""
@@ -91,7 +111,7 @@ class Painter:
         for confine in (gloo.set_viewport, gloo.set_scissor):
             confine(left, height - top - side, side, side)
         gloo.set_state(scissor_test=True)
-        gloo.clear(theme.current().canvas)
+        _clear()
         self._photo.draw(frame.photo, close, ratio)
         border = path(close.to_photo(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * close.screen), closed=True)
         faint = [replace(each, width=min(each.width, 1), opacity=0.6 * each.opacity) for each in lines]
@@ -106,6 +126,10 @@ class Painter:
             tags.append(Tag(text, np.array([left + width / 2, view.screen[1] - CORNER_GAP - HEIGHT / 2]), colour))
             left += width + 6
         return tags
+
+
+def _clear() -> None:
+    gloo.clear(theme.current().canvas, depth=False, stencil=False)
 
 
 def _zoom(view: View) -> list[Tag]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import get_args
 
 import numpy as np
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QSinglePointEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 from vispy import app
@@ -24,6 +24,7 @@ from meshpin_app.viewport.marks import Mark, box_lines
 from meshpin_app.viewport.move_tool import MoveTool
 from meshpin_app.viewport.nudges import Nudges
 from meshpin_app.viewport.overlay import Overlay
+from meshpin_app.viewport.pacing import Pacing
 from meshpin_app.viewport.painter import Frame, Painter
 from meshpin_app.viewport.pin_tool import PinTool, pin_marks
 from meshpin_app.viewport.tool import BoxTool, Button, Modifier, Mouse, Tool
@@ -34,7 +35,6 @@ CLICK_SLACK = 3  # screen points that a click may wander without becoming a drag
 SLOWED = 1 / 8  # of the cursor's way, when aiming with Shift
 ZOOM_STEP = 1.25
 BLINK_MS = 450
-PANELS_MS = 150  # how often the panels follow a drag: repainting them at every step would cost a third of the frames
 EMPTY = "Drop photos and CAD models here\n\nFiles or whole folders will do, and they stay where they are."
 
 
@@ -68,15 +68,13 @@ class Viewport(QWidget):
             "ignore": IgnoreTool(self.view, editor),
         }
         self._tool = self._pressed = self._tools["move"]  # the one in use, and the one that took the last press
-        self._nudges = Nudges(self.view, editor, pinning)
+        self._nudges, self._pacing = Nudges(self.view, editor, pinning), Pacing(selection)
         self._photo_id: str | None = None
         self._bare = self._blinked = self._dragged = False
         self._drag: Drag | None = None
         self._mouse: Mouse | None = None  # where it last was, while it is here
         self._blinker = QTimer(self, interval=BLINK_MS)
         self._blinker.timeout.connect(self._blink)
-        self._catch_up = QTimer(self, interval=PANELS_MS, singleShot=True)
-        self._catch_up.timeout.connect(selection.changed)
         self.setMinimumSize(320, 240)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -191,11 +189,9 @@ class Viewport(QWidget):
             return
         old, slowed = self._mouse.point, drag.aim is not None and bool(mouse.modifiers & Modifier.ShiftModifier)
         if np.abs(mouse.point - old).max() > (0 if self._dragged else CLICK_SLACK):
-            self._mouse, self._dragged = mouse, True
-            with QSignalBlocker(self._selection):
+            first, self._mouse, self._dragged = not self._dragged, mouse, True
+            with self._pacing.step(first=first):
                 drag.step(old, old + (mouse.point - old) * SLOWED if slowed else mouse.point)
-            if not self._catch_up.isActive():
-                self._catch_up.start()
             self.refresh()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -206,7 +202,8 @@ class Viewport(QWidget):
         elif drag and self._mouse:
             self._pressed.click(self._mouse)
         self._mouse = _mouse(event)
-        self._selection.changed.emit()
+        self._pacing.catch_up()
+        self.refresh()
 
     def leaveEvent(self, event: QEvent) -> None:
         if self._drag is None:
