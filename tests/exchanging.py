@@ -145,7 +145,9 @@ def write_pascal(root, objects, hdf5):
             _put(file, "record", {"filename": "n1_2.JPEG", "objects": objects if len(objects) > 1 else objects[0]})
     else:
         table = np.array([tuple(each.values()) for each in objects], [(name, object) for name in objects[0]])
-        scipy.io.savemat(path, {"record": {"filename": "n1_2.JPEG", "objects": table}}, do_compression=True)
+        scipy.io.savemat(
+            path, {"record": {"filename": "n1_2.JPEG", "objects": table}}, do_compression=len(objects) == 1
+        )
     return path
 
 

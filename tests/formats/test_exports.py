@@ -133,6 +133,15 @@ def test_pascal_fits_a_pose_off_the_axis_and_reports_the_true_error(project, tmp
     assert angle_between(viewpoint.camera_from_model.rotation, POSE.rotation) < 7
 
 
+def test_pascal_turns_the_camera_towards_a_lone_object_that_it_cannot_fit(project, tmp_path, out):
+    annotate(project, "a.png", LENS, [pose_of(MESH, position=(0.3, 0.55, 2.4))])
+    assert "0.00 px for the worst" in "".join(export("pascal3d", project, out).notes)
+    again, _ = bring("pascal3d", out, tmp_path / "again")
+    export("bop", again, tmp_path / "drawn")
+    [mask] = (tmp_path / "drawn").glob("*/*/mask/*")
+    assert iou(orange(out / "Images/a.png"), np.array(Image.open(mask)) == 255) > 0.95
+
+
 @pytest.mark.parametrize("jpeg", [False, True])
 @pytest.mark.parametrize("format", ["bop", "coco", "pix3d", "pascal3d"])
 def test_photos_look_the_same_whether_or_not_their_reader_honours_exif(project, out, format, jpeg):

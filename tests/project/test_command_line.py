@@ -3,16 +3,21 @@ import json
 import shutil
 import subprocess
 import sys
+from inspect import signature
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from exchanging import MESH as PINNED
+from exchanging import pin_rows
 from meshpin import Pose, Project, Proposal, read_mesh
 from meshpin.cli import main
 from meshpin.features.background import shipped_background
 from meshpin.formats.bop_detections import Detection, read_detections
 from meshpin.formats.bop_results import read_results
+from meshpin.pipeline.exchange import EXPORTERS, IMPORTERS
 from meshpin.project import StoredProposals, review
 from scenes import CAMERA, bop_set, bracket, pixel_error, pose_of, save_mesh
 
@@ -131,6 +136,26 @@ def test_own_photos_export_in_millimetres_and_only_when_complete(meshpin, tmp_pa
     assert Project("again").photos()[0].camera == photo.camera
 
 
+def test_pins_become_a_training_set(meshpin, poses, tmp_path):
+    rows = pin_rows("000003.png", camera=CAMERA, model="part")
+    rows[0][2] += 25
+    save_mesh(PINNED, tmp_path / "part.ply")
+    (tmp_path / "pins.csv").write_text("\n".join(["photo,model,u,v,x,y,z", *(",".join(map(str, r)) for r in rows)]))
+    printed, _ = meshpin("import pins pins.csv p --photo-folder set --unit mm")
+    assert "1 photo, 1 model, 1 pose imported" in printed
+    assert "the pin on line 2 is" in printed
+    printed, _ = meshpin("export coco p out --incomplete --jpeg")
+    assert ("1 pose in 1 photo" in printed, (tmp_path / "out/test/000003.jpg").exists()) == (True, True)
+
+
+@pytest.mark.parametrize(("command", "formats"), [("import", IMPORTERS), ("export", EXPORTERS)])
+def test_every_option_of_every_format_is_on_the_command_line_and_in_its_function(meshpin, command, formats):
+    printed, _ = meshpin(f"{command} --help")
+    for format in formats.values():
+        parameters = signature(resolve_name(f"meshpin.pipeline.{command}ing.{format.function}")).parameters
+        assert all(o.flag in printed and parameters[o.name].default == o.default for o in format.options)
+
+
 def test_an_export_destroys_nothing(meshpin, poses, tmp_path):
     meshpin("import bop set p")
     for dest, cause in [("set", "files of this project"), ("p/annotations/x", "files of this project")]:
@@ -164,6 +189,11 @@ def test_unreadable_files_are_named_and_the_rest_works(meshpin, poses, tmp_path)
     [
         ("detect nowhere", "nowhere: not a Meshpin project"),
         ("import bop nowhere q", "nowhere: not the root of a BOP data set"),
+        ("import yolo set q", "the format is one of bop, bop-results, pins"),
+        ("export csv p out.csv --jpeg", "csv has no option --jpeg"),
+        ("export csv p set", "is a folder; name the CSV file"),
+        ("import colmap set q", "set: not a COLMAP model"),
+        ("import pins set/boxes.json p", "boxes.json: has no column photo"),
         ("new p", "there is a project here already"),
         ("set p --model sofa --up +y", "has no model sofa"),
         ("set p --focal -3", "positive number"),

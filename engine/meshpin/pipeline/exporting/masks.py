@@ -22,11 +22,12 @@ class Masks:
 
     @classmethod
     def of(cls, outgoing: Outgoing, written: Written) -> "Masks":
+        camera = written.camera
         whole = [
-            silhouette(outgoing.mesh(i.model), i.camera_from_model, written.camera, scale_of(outgoing, i.model))
+            silhouette(outgoing.mesh(i.model), written.turn @ i.camera_from_model, camera, scale_of(outgoing, i.model))
             for i in written.photo.instances
         ]
-        return cls(outgoing, written, whole, nearest(whole, written.camera))
+        return cls(outgoing, written, whole, nearest(whole, camera))
 
     def pictured(self, index: int) -> Patch:
         return self.whole[index].where(self.written.pictured(self.whole[index].place))
@@ -39,7 +40,7 @@ class Masks:
         instance, camera, found = self.written.photo.instances[index], self.written.camera, []
         scale, sunk = scale_of(self.outgoing, instance.model), SUNK * self.outgoing.mesh(instance.model).diameter
         for keypoint in self.outgoing.models[instance.model].keypoints:
-            point = instance.camera_from_model.apply(keypoint.point)
+            point = self.written.turn.apply(instance.camera_from_model.apply(keypoint.point))
             u, v = camera.project(point).tolist() if point[2] > 0 else (-1, -1)
             x, y = round(u), round(v)
             if 0 <= x < camera.width and 0 <= y < camera.height and self.written.pictured(np.s_[y : y + 1, x : x + 1]):

@@ -100,7 +100,10 @@ class Outgoing:
 
         def checked(photo: Labelled) -> T:
             check_unchanged(self.project, photo.record)
-            return write(photo)
+            try:
+                return write(photo)
+            except ValueError as error:  # a pose or a camera of absurd size; a full disk must still stop the export
+                raise MeshpinError(f"{photo.path}: cannot be exported ({error})") from error
 
         largest = max((photo.camera.width * photo.camera.height for photo in self.photos), default=1)
         threads = max(1, min(MOST_THREADS, os.cpu_count() or 1, PIXELS_AT_ONCE // largest))

@@ -16,8 +16,9 @@ from meshpin.pipeline.exporting.destination import write_file
 from meshpin.pipeline.exporting.masks import Masks
 from meshpin.pipeline.exporting.models import Reframed, category_folders
 from meshpin.pipeline.exporting.outgoing import Labelled, Outgoing
-from meshpin.pipeline.exporting.photos import Written, straightened, write_photo
+from meshpin.pipeline.exporting.photos import NO_TURN, Written, aimed, straightened, write_photo
 from meshpin.project import Project
+from meshpin.project.review import REVIEW_SHIFT
 from meshpin.project.store import Report, refuse
 
 
@@ -30,7 +31,10 @@ def export_pascal3d(
     jpeg: bool = False,
     report: Report = refuse,
 ) -> Iterator[Progress | Exported]:
-    """Its cameras look straight at each object, so a pose off the optical axis is fitted, and the error reported."""
+    """Its cameras look straight at each object, so a pose off the optical axis is fitted, and the error reported.
+
+    Where that is visibly off and the photo has no other object, the photo is converted instead.
+    """
     outgoing = Outgoing(project, dest, report)
     yield from outgoing.choose(incomplete, skipped)
     models = {m.id: Reframed.normalised(m, outgoing.mesh(m.id), "+z") for m in outgoing.used_models()}
@@ -39,13 +43,17 @@ def export_pascal3d(
         indices[key] = counts[category] = counts[category] + 1
 
     def write(photo: Labelled) -> tuple[Written, list[float]]:
-        camera = straightened(photo.camera)
+        camera, turn = straightened(photo.camera), NO_TURN
         fits = [_fit(models[i.model], i.camera_from_model, camera, photo.path) for i in photo.instances]
-        written = write_photo(photo, root / "Images" / photo.name, camera, jpeg)
+        if len(fits) == 1 and fits[0][2] > REVIEW_SHIFT:
+            model, pose = models[photo.instances[0].model], photo.instances[0].camera_from_model
+            camera, turn = aimed(photo.camera, pose.apply(model.source.centre)) or (camera, turn)
+            fits = [_fit(model, turn @ pose, camera, photo.path)]
+        written = write_photo(photo, root / "Images" / photo.name, camera, jpeg, turn)
         masks = Masks.of(outgoing, written)
         objects = [
-            pascal3d.Object(categories[i.model], indices[i.model], fitted, i.flags, masks.pictured(index).box, aimed)
-            for index, (i, (aimed, fitted, _)) in enumerate(zip(photo.instances, fits, strict=True))
+            pascal3d.Object(categories[i.model], indices[i.model], fitted, i.flags, masks.pictured(index).box, true)
+            for index, (i, (true, fitted, _)) in enumerate(zip(photo.instances, fits, strict=True))
         ]
         content = pascal3d.annotation_bytes(pascal3d.Annotation(written.path.name, objects), camera.size)
         write_file(root / "Annotations" / f"{photo.name}.mat", content)
@@ -63,7 +71,8 @@ def export_pascal3d(
             lists[photo.split].append(f"{photo.name}\n")
         for split, lines in lists.items():
             write_file(root / "Image_sets" / f"{split}.txt", "".join(lines).encode())
-        outgoing.note("Photos undistorted", sum(written.is_converted for written, _ in results))
+        converted = sum(written.is_converted for written, _ in results)
+        outgoing.note("Photos undistorted, or redrawn as if the camera had looked at their one object", converted)
         if errors := [error for _, its in results for error in its]:
             outgoing.notes.append(
                 "Poses were fitted to cameras that look straight at each object. The furthest that an outline moved: "
@@ -84,7 +93,7 @@ def _fit(
     points = points[pose.apply(points)[:, 2] > 0.1 * pose.translation[2]]
     if pose.translation[2] <= 0 or len(points) < 3:
         raise MeshpinError(f"{photo}: its {model.model.name} is behind the camera, and so has no viewpoint")
-    pixels, aimed = camera.project(pose.apply(points)), pascal3d.Viewpoint.aimed(pose, camera)
-    fitted = aimed.fitted(points, pixels)
+    pixels, true = camera.project(pose.apply(points)), pascal3d.Viewpoint.aimed(pose, camera)
+    fitted = true.fitted(points, pixels)
     shown = fitted.camera(camera.size).project(fitted.camera_from_model.apply(points))
-    return aimed, fitted, round(float(np.linalg.norm(shown - pixels, axis=1).max()), 4)
+    return true, fitted, round(float(np.linalg.norm(shown - pixels, axis=1).max()), 4)
