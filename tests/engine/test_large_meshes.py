@@ -41,8 +41,8 @@ def test_symmetries_are_sought_in_a_lighter_copy(monkeypatch):
 
 
 def test_a_large_part_survives_among_small_ones_that_cannot_be_simplified():
-    body, rng = trimesh.creation.icosphere(4), np.random.default_rng(0)
-    scraps = (rng.uniform(-0.5, 0.5, (1500, 1, 3)) + rng.normal(0, 0.02, (1500, 3, 3))).reshape(-1, 3)
-    faces = np.vstack([body.faces, len(body.vertices) + np.arange(len(scraps)).reshape(-1, 3)])
-    light = simplify.simplified(Mesh(np.vstack([body.vertices, scraps]), faces.astype(np.int32)), 500)
-    assert trimesh.Trimesh(light.vertices, light.faces, process=False).area > 0.9 * body.area
+    ball, spoke = trimesh.creation.icosphere(3), trimesh.creation.cylinder(1e-3, 1, 8)
+    whole = trimesh.util.concatenate([ball, *(spoke.copy().apply_translation((n / 100, 0, 0)) for n in range(30))])
+    light = simplify.simplified(Mesh(np.array(whole.vertices), np.array(whole.faces, np.int32)), 200)
+    assert len(light.faces) < len(whole.faces)
+    assert trimesh.Trimesh(light.vertices, light.faces, process=False).volume == pytest.approx(ball.volume, rel=0.03)

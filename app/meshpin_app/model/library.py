@@ -123,7 +123,7 @@ class Library(QObject):
 
     def change_keypoint(self, index: int, *, name: str | None = None, point: Point | None = None) -> None:
         keypoints = self._keypoints()
-        if name in (each.name for each in keypoints if each is not keypoints[index]):
+        if any(each.name == name and each is not keypoints[index] for each in keypoints):
             raise MeshpinError(f"another keypoint is called {name}")
         keypoints[index] = Keypoint(name or keypoints[index].name, point or keypoints[index].point)
         self._put_keypoints("Move keypoint" if point else "Rename keypoint", keypoints)
