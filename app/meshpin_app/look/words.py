@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from meshpin.formats.photo import FULL_FRAME_DIAGONAL
 from meshpin.geometry import Camera, FocalSource, Uncertainty
 from meshpin.project import ModelRecord
-from meshpin.project.records import MILLIMETRES, Unit
 from meshpin.words import counted as counted
 
 FOCAL_SOURCES: dict[FocalSource, str] = {
@@ -42,10 +41,3 @@ def with_model_names(text: str, models: Mapping[str, ModelRecord]) -> str:
 def pixels_per_mm(camera: Camera) -> float:
     """Turns a 35 mm equivalent focal length into pixels."""
     return math.hypot(*camera.size) / FULL_FRAME_DIAGONAL
-
-
-def length(value: float, unit: Unit) -> str:
-    scale = MILLIMETRES[unit]
-    if scale is None:
-        return f"{value:.4g} units"
-    return f"{value * scale / 1000:.2f} m" if value * scale >= 1000 else f"{value * scale:.3g} mm"
