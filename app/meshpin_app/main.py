@@ -1,31 +1,28 @@
 """Opening the window."""
 
 import signal
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from meshpin.errors import MeshpinError
 from meshpin.pipeline.events import DeviceName
 from meshpin.project import Project
 from meshpin_app.display import check_display, missing_library
 
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+THREAD_TURN = 0.0005  # seconds that a busy thread may keep the window waiting, after each of its calls into Qt
+
 
 def run(project: Path | None, device: DeviceName = "auto") -> int:
     """Show the window, with `project` open or at the start screen, until it is closed. Returns the exit status."""
     if project is not None:
         Project(project)  # a wrong path is better said in the terminal where it was typed
-    check_display()
-    try:
-        from PySide6.QtCore import Qt, QTimer
-        from PySide6.QtGui import QOpenGLContext
-        from PySide6.QtWidgets import QApplication
-    except ImportError as error:
-        raise missing_library(error) from error
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
-    app = QApplication(["meshpin"])
-    if not QOpenGLContext().create():
-        raise MeshpinError(
-            "the window needs OpenGL, which this display lacks; install a driver, such as libgl1-mesa-dri"
-        )
+    app = application()
+
+    from PySide6.QtCore import QTimer
 
     from meshpin_app.shell.window import MainWindow
 
@@ -39,3 +36,22 @@ def run(project: Path | None, device: DeviceName = "auto") -> int:
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
     return app.exec()
+
+
+def application() -> "QApplication":
+    """Start Qt, or say what this machine lacks."""
+    check_display()
+    try:
+        from PySide6.QtCore import Qt
+        from PySide6.QtGui import QOpenGLContext
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise missing_library(error) from error
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+    app = QApplication(["meshpin"])
+    sys.setswitchinterval(THREAD_TURN)
+    if not QOpenGLContext().create():
+        raise MeshpinError(
+            "the window needs OpenGL, which this display lacks; install a driver, such as libgl1-mesa-dri"
+        )
+    return app

@@ -72,4 +72,5 @@ def test_imported_pins_are_reported_and_no_undo_takes_them_away(user, scene, tmp
     assert instance.is_accepted and scene.error(instance.camera_from_model, instance.camera) == pytest.approx(
         0, abs=0.1
     )
-    assert not user.space.document.history.canUndo()
+    user.press("Ctrl+Z")
+    assert user.selection.photo.instances == (instance,) and user.selection.photo.scene == ""

@@ -1,10 +1,11 @@
 """The next photos are searched while the user works."""
 
+import threading
 from dataclasses import replace
 
 import pytest
 
-from meshpin.pipeline.events import Found
+from meshpin.pipeline.events import Found, Progress
 from meshpin.pipeline.jobs import DetectJob
 from meshpin.project import StoredProposals
 from meshpin_app.jobs import lookahead
@@ -89,3 +90,16 @@ def test_it_can_be_turned_off_and_is_not_repeated_after_killing_the_engine(user,
     puppet.pipe.close()
     user.wait(lambda: user.notices, 5000)
     assert search(user, puppet)[1] == "room 3.png"
+
+
+def test_it_stands_aside_while_files_are_imported(user, puppet, scene):
+    def endless(_report):
+        while not threading.Event().wait(0.01):
+            yield Progress("Importing", 0.5)
+
+    number, _ = search(user, puppet)
+    user.window.projects.task.start("Importing", endless)
+    puppet.reply(number, Found((scene.rated(0.9),)), Ended())
+    assert is_idle(user) and not user.space.document.saver.pending
+    user.press("Esc")
+    assert search(user, puppet)[1] == "room 2.png"

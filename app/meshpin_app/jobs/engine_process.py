@@ -34,8 +34,9 @@ class EngineProcess(QObject):
     problem = Signal(str)
     notice = Signal(str)
 
-    def __init__(self, device: DeviceName, cache: Path, parent: QObject) -> None:
+    def __init__(self, device: DeviceName, cache: Path, parent: QObject, *, is_off: bool = False) -> None:
         super().__init__(parent)
+        self.is_off = is_off  # for good, as in the blind mode
         self.device = ""  # "cpu" or "cuda", once the engine has warmed up
         self.progress: Progress | None = None  # of the running job
         self.listener: Listener | None = None
@@ -44,16 +45,29 @@ class EngineProcess(QObject):
         self._chore_found: tuple[Proposal, ...] = ()
         self.process: BaseProcess | None = None
         self._arguments = device, cache
-        self._number = START_UP
+        self._number, self._held = START_UP, False
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
-        self._spawn()
+        if not is_off:
+            self._spawn()
 
     @property
     def is_free(self) -> bool:
-        return bool(self.device) and self.listener is None
+        return bool(self.device) and self.listener is None and not self._held
+
+    def hold(self, held: bool) -> None:
+        """Keep it from unasked work, as while an import writes the files that the results would go to."""
+        if held != self._held:
+            self._held = held
+            if held and self.chore:
+                self.start_chore(None)
+            self.freed.emit()
 
     def start(self, job: Job, listener: Listener, text: str) -> None:
+        if self.is_off:
+            self.notice.emit("The engine is off in the blind mode. Place the model by hand (H) or by pins (P).")
+            listener.ended(False)
+            return
         self.stop()
         if self.process is None:
             self._spawn()

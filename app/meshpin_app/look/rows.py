@@ -37,7 +37,7 @@ class RowList(QListView):
         self.current: str | None = None
         self.takes_many = False
         self._fitting = 0, 0
-        self._limit: float | None = None
+        self._limit: int | None = None
         self.marked: Collection[str] = ()
         self._model = _Keys(self)
         self.setModel(self._model)
@@ -68,10 +68,10 @@ class RowList(QListView):
     def fit_height(self, least: int, most: int) -> None:
         """Be as tall as the rows, within these numbers of them."""
         self._fitting = least, most
-        self.setFixedHeight(round(self.row_height * max(least, min(len(self.keys), most, self._limit or most))))
+        self.setFixedHeight(self.row_height * max(least, min(len(self.keys), self._limit or most)))
 
-    def limit_height(self, rows: float | None) -> None:
-        """Overrides `fit_height`. Half a row shows that there are more."""
+    def limit_height(self, rows: int | None) -> None:
+        """Overrides `fit_height`."""
         self._limit = rows
         self.fit_height(*self._fitting)
 
@@ -134,7 +134,8 @@ class _Painter(QStyledItemDelegate):
             detail.setLeft(detail.right() - min(metrics.horizontalAdvance(row.detail) + badge + 2, title.width() // 2))
             title.setRight(detail.left() - 8)
         if row.badge:
-            theme.icon(*row.badge).paint(painter, QRect(detail.left(), detail.center().y() - 6, 14, 14))
+            mark = theme.badge(*row.badge, self._rows.devicePixelRatioF())
+            painter.drawPixmap(QRect(detail.left(), detail.center().y() - 6, 14, 14), mark)
         for text, area, colour in (
             (row.title, title, colours.text),
             (row.detail, detail.adjusted(badge, 0, 0, 0), colours.muted),

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from string import Template
 
 import qtawesome
-from PySide6.QtGui import QAction, QColor, QIcon, QPalette
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QAction, QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from meshpin.project import Instance
@@ -57,7 +59,9 @@ QLineEdit:focus, QComboBox:hover { border-color: $accent; }
 QComboBox { padding-left: 6px; combobox-popup: 0; }
 QComboBox::drop-down { border: none; }
 QComboBox QAbstractItemView { background: $field; selection-background-color: $chosen; selection-color: $text; }
-QCheckBox::indicator, QListWidget::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; }
+QCheckBox::indicator, QListWidget::indicator {
+    width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px;
+}
 QListWidget::item { height: 22px; padding-left: 4px; }
 QCheckBox::indicator:checked, QListWidget::indicator:checked { background: $accent; border-color: $accent; }
 QListView#cells { background: $canvas; border: none; outline: none; padding: 8px; }
@@ -126,6 +130,12 @@ def apply_theme(name: str) -> None:
 def icon(name: str, colour: str | None = None) -> QIcon:
     """A Material Design icon, by default in the colour of text."""
     return qtawesome.icon(f"mdi6.{name}", color=colour or _current.text, color_disabled=_faded(_current.muted))
+
+
+@lru_cache(maxsize=128)
+def badge(name: str, colour: str, ratio: float, side: int = 14) -> QPixmap:
+    """An icon that is drawn once, for lists that show it in every row."""
+    return icon(name, colour).pixmap(QSize(side, side), ratio)
 
 
 def set_icon(target: QAction | QAbstractButton, name: str) -> None:

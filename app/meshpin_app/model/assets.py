@@ -41,9 +41,10 @@ class _Shelf(QObject):
         self._reads: dict[Path, Future[Any]] = {}
         self._values: dict[Path, Any] = {}
 
-    def get(self, path: Path, read: Callable[[Path], Any]) -> Any:
+    def get(self, path: Path, read: Callable[[Path], Any], record: PhotoRecord | ModelRecord | None = None) -> Any:
+        """A file that is no longer as its `record` knows it is named, and shown all the same."""
         if path not in self._reads:
-            self._reads[path] = self.background.run(partial(read, path), partial(self._store, path))
+            self._reads[path] = self.background.run(partial(read, path), partial(self._store, path, record))
         return self._values.get(path)
 
     def keep_only(self, paths: set[Path]) -> None:
@@ -57,17 +58,23 @@ class _Shelf(QObject):
     def forget(self, paths: set[Path]) -> None:
         self.keep_only(self._reads.keys() - paths)
 
-    def _store(self, path: Path, future: Future[Any]) -> None:
+    def _store(self, path: Path, record: PhotoRecord | ModelRecord | None, future: Future[Any]) -> None:
         if self._reads.get(path) is not future:
             return
         try:
             self._values[path] = future.result()
+            if record:
+                self.background.run(partial(check_unchanged, self._document.project, record), self._on_checked)
         except MeshpinError as error:
             if self._errors.get(path) != str(error):
                 self._errors[path] = str(error)
                 if self._names_missing or os.path.lexists(path):
                     self._document.problem.emit(str(error))
         self.arrived.emit()
+
+    def _on_checked(self, future: Future[None]) -> None:
+        if error := future.exception():
+            self._document.problem.emit(str(error))
 
 
 class Assets:
@@ -91,14 +98,14 @@ class Assets:
         return self._errors.get(self._file(record), "")
 
     def pyramid(self, photo: PhotoRecord) -> Pyramid | None:
-        return self.photos.get(self._file(photo), partial(self._read_photo, photo))
+        return self.photos.get(self._file(photo), partial(read_pyramid, camera=self._document.camera(photo)), photo)
 
     def thumbnail(self, photo: PhotoRecord) -> np.ndarray | None:
         return self.thumbnails.get(self._file(photo), partial(read_thumbnail, side=THUMBNAIL_SIDE))
 
     def mesh(self, model_id: str) -> Mesh | None:
         model = self._document.models.get(model_id)
-        return self.meshes.get(self._file(model), partial(self._read_mesh, model)) if model else None
+        return self.meshes.get(self._file(model), _read_drawable, model) if model else None
 
     def is_loading(self, model_id: str) -> bool:
         model = self._document.models.get(model_id)
@@ -126,21 +133,6 @@ class Assets:
     def close(self) -> None:
         for shelf in self._shelves:
             shelf.background.close()
-
-    def _read_photo(self, photo: PhotoRecord, path: Path) -> Pyramid:
-        self._check(photo)
-        return read_pyramid(path, self._document.camera(photo))
-
-    def _read_mesh(self, model: ModelRecord, path: Path) -> Mesh:
-        self._check(model)
-        return _read_drawable(path)
-
-    def _check(self, record: PhotoRecord | ModelRecord) -> None:
-        """A file that has changed is named, and shown all the same."""
-        try:
-            check_unchanged(self._document.project, record)
-        except MeshpinError as error:
-            self._document.problem.emit(str(error))
 
 
 def _records(of: Document | Contents) -> list[PhotoRecord | ModelRecord]:

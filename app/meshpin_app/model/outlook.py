@@ -48,10 +48,15 @@ def outlook(proposals: Iterable[Proposal | _Brief]) -> Outlook:
 
 
 def read_outlooks(project: Project) -> dict[str, Outlook]:
-    """By photo id. It reads no poses, which would take twenty times as long."""
-    outlooks = {}
-    for path in (project.folder / "proposals").glob("[!.]*.json"):
-        with suppress(OSError, msgspec.DecodeError):  # it is named when its photo is shown
-            if proposals := msgspec.json.decode(path.read_bytes(), type=_Briefs).proposals:
-                outlooks[path.stem] = outlook(proposals)
-    return outlooks
+    """By photo id."""
+    ids = (path.stem for path in (project.folder / "proposals").glob("[!.]*.json"))
+    return {photo_id: found for photo_id in ids if (found := read_outlook(project, photo_id))}
+
+
+def read_outlook(project: Project, photo_id: str) -> Outlook | None:
+    """It reads no poses, which would take twenty times as long."""
+    with suppress(OSError, msgspec.DecodeError):  # it is named when its photo is shown
+        content = project.folder.joinpath("proposals", f"{photo_id}.json").read_bytes()
+        if proposals := msgspec.json.decode(content, type=_Briefs).proposals:
+            return outlook(proposals)
+    return None

@@ -1,11 +1,21 @@
 """What is remembered between runs."""
 
+import hashlib
+import os
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 from PySide6.QtCore import QByteArray, QSettings
 
+from meshpin.project.records import user_name
+
 RECENT_KEPT = 6
+
+
+class Mode(NamedTuple):
+    blind: bool = False  # no proposals, and no engine
+    second: str = ""  # whose second labels take the place of the project's
 
 
 class Preferences:
@@ -29,6 +39,23 @@ class Preferences:
     def search_ahead(self, on: bool) -> None:
         self.keep("search_ahead", on)
 
+    @property
+    def name(self) -> str:
+        """What the user goes by, if not by their account's name."""
+        return str(self._settings.value("name", ""))
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._settings.setValue("name", name)
+
+    def mode(self, project: Path) -> Mode:
+        blind, second = (self.switch(_of_project(project, name), False) for name in Mode._fields)
+        return Mode(blind, (user_name() or "unnamed") if second else "")
+
+    def keep_mode(self, project: Path, mode: Mode) -> None:
+        for name, on in mode._asdict().items():
+            self.keep(_of_project(project, name), bool(on))
+
     def switch(self, name: str, default: bool) -> bool:
         return bool(self._settings.value(name, default, bool))
 
@@ -48,3 +75,7 @@ class Preferences:
     def remember(self, folder: Path) -> None:
         folders = list(dict.fromkeys([folder, *self.recent()]))[:RECENT_KEPT]
         self._settings.setValue("recent", "\n".join(map(str, folders)))
+
+
+def _of_project(project: Path, name: str) -> str:
+    return f"{name}/{hashlib.sha256(os.fsencode(project)).hexdigest()[:16]}"

@@ -44,13 +44,15 @@ class Selection(QObject):
         self._offers: Offers = {}
         self.offered: dict[str, Offers] = {}  # all that each photo has offered, so that ids stay with their objects
         self._ranked_from: object = None
+        self._lacked_meshes = False
         document.photo_changed.connect(self._on_photo_changed)
         document.many_changed.connect(self._refresh)
         document.photos_changed.connect(self._on_photos_changed)
         self.listed.rearranged.connect(self._hold_neighbours)
         document.models_changed.connect(self._refresh)
+        document.holders_changed.connect(self.changed)
         document.revisited.connect(self._revisit)
-        assets.meshes.arrived.connect(self._refresh)
+        assets.meshes.arrived.connect(self._on_mesh)
         assets.photos.arrived.connect(self.changed)
         self._on_photos_changed()
 
@@ -80,9 +82,14 @@ class Selection(QObject):
         return [instance for instance in self.instances if instance.awaits_review]
 
     @property
+    def holder(self) -> str | None:
+        """Who else has the photo in hand."""
+        return self.document.holders.get(self.photo.id) if self.photo else None
+
+    @property
     def ready(self) -> bool:
-        """Whether the photo and all that belongs on it can be seen. Until then, nothing on it can be edited."""
-        if self.photo is None or self.assets.pyramid(self.photo) is None:
+        """Whether the photo and all that belongs on it can be seen, and nobody else has it. If not, no edits."""
+        if self.photo is None or self.holder is not None or self.assets.pyramid(self.photo) is None:
             return False
         posed: list[Posed] = [*self.photo.instances, *self.document.proposals(self.photo.id)]
         return not any(map(self.assets.is_loading, {each.model for each in posed}))
@@ -193,6 +200,12 @@ class Selection(QObject):
             near = self._next_to_review(), *(self.listed.beside(self.photo.id, step) for step in (1, -1))
             self.assets.hold_photos([self.photo, *filter(None, near)])
 
+    def _on_mesh(self) -> None:
+        """The surest suggestion may be of the model that arrives last."""
+        if self.automatic and self._lacked_meshes:
+            self._instance_id = None
+        self._refresh()
+
     def _on_photo_changed(self, photo_id: str) -> None:
         if self.photo and self.photo.id == photo_id:
             self._refresh()
@@ -237,6 +250,6 @@ class Selection(QObject):
         inputs = (photo.id, stored, meshes, camera, review.focal_is_held(photo))
         if inputs == self._ranked_from:
             return
-        self._ranked_from = inputs
+        self._ranked_from, self._lacked_meshes = inputs, any(map(self.assets.is_loading, meshes))
         earlier = self.offered.setdefault(photo.id, {})
         self._rankings, self._offers = self._showing.ranked(photo, camera, stored, earlier)

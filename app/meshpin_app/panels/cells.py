@@ -51,7 +51,8 @@ class CellView(QListView):
 
     @property
     def marked(self) -> list[Cell]:
-        ranges = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        ranges = map(selection.at, range(selection.count()))
         return [self.cells[row] for each in ranges for row in range(each.top(), each.bottom() + 1)]
 
     def show_cells(self, cells: list[Cell]) -> None:
@@ -124,7 +125,9 @@ class _Painter(QStyledItemDelegate):
             draw_tag(painter, ", ".join(cell.instance.flags), frame)
         state, badge = standing(cell.instance, cell.is_suggestion)
         line = QRect(card.left() + 8, frame.bottom() + 4, SIDE - 16, 18)
-        theme.icon(*badge).paint(painter, QRect(line.left(), line.top() + 2, 14, 14))
+        painter.drawPixmap(
+            QRect(line.left(), line.top() + 2, 14, 14), theme.badge(*badge, self._view.devicePixelRatioF())
+        )
         for text, area, colour in (
             (state, line.adjusted(19, 0, 0, 0), colours.text),
             (cell.photo.name, line.translated(0, 17), colours.muted),

@@ -1,5 +1,7 @@
 """What to do next, in one line."""
 
+from meshpin.project import team
+from meshpin.project.records import user_name
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.lookahead import Lookahead
 from meshpin_app.jobs.refinement import Refinement
@@ -21,6 +23,8 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
         return "Drop a CAD model on the window, or use File > Add models."
     if selection.assets.error(photo):
         return "This photo cannot be read. If it has moved, use File > Find moved files. X skips it."
+    if selection.holder is not None:
+        return f"{selection.holder or 'Somebody'} has this photo open, so you can only look. N goes to a free one."
     if not selection.ready:
         return "Loading…"
     if refinement.running:
@@ -30,6 +34,13 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
         return f"Click {target}, or drag a box round all of it, hidden parts too. W and S change the model."
     if selection.tool == "ignore":
         return regions.ADVICE
+    if instance and team.may_approve(instance, user_name()) and selection.listed.filter.checking:
+        return f"Accepted by {instance.provenance.who}. Shift+Enter approves and goes on; Shift+Del returns it with a note."
+    if selection.document.mode.blind and not (photo.complete or photo.skipped):
+        if instance and instance.awaits_review:
+            return f"Enter accepts, P pins it, Del rejects. {DRAGGING}"
+        done = "Enter marks the photo complete." if photo.instances else "Nothing here? Press C."
+        return f"H places the {model.name} by hand, and P by pins. W and S change the model. {done}"
     others = min(len(selection.proposals), 9)
     choices = f"1-{others} choose, " if others > 1 else ""
     if instance and instance.awaits_review:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from meshpin.project import Instance, review
-from meshpin.project.records import Flag
+from meshpin.project.records import Flag, user_name
 from meshpin_app.look import theme, words
 from meshpin_app.look.rows import Row, RowList
 from meshpin_app.look.widgets import Label, column, row, small_button
@@ -55,6 +55,10 @@ class InstancesPanel(QWidget):
 
     def _trust(self, instance: Instance) -> str:
         lines, photo = [], self._selection.photo
+        if instance.state == "approved":
+            lines.append(f"Accepted by {instance.provenance.who}, approved by {instance.approver or 'another'}")
+        elif instance.is_accepted and instance.provenance.who != user_name():
+            lines.append(f"Accepted by {instance.provenance.who or 'another'}")
         if instance.provenance.how == "carried" and instance.awaits_review:
             lines.append("Carried from another view")
         if instance.confidence is not None and instance.awaits_review:
@@ -67,11 +71,13 @@ class InstancesPanel(QWidget):
     def _describe(self, instance_id: str) -> Row:
         selection, models = self._selection, self._selection.document.models
         instance = next(each for each in selection.instances if each.id == instance_id)
-        swatch = theme.icon("square-rounded", theme.instance_colours(selection.instances, list(models))[instance_id])
+        swatch = theme.badge(
+            "square-rounded", theme.instance_colours(selection.instances, list(models))[instance_id], 2, 16
+        )
         state, badge = standing(instance, selection.is_suggestion(instance))
         name = models[instance.model].name if instance.model in models else instance.model
         title = f"{name} ({', '.join(instance.flags)})" if instance.flags else name
-        return Row(title, state, swatch.pixmap(32, 32), badge, instance.note)
+        return Row(title, state, swatch, badge, instance.note)
 
 
 def standing(instance: Instance, is_suggestion: bool) -> tuple[str, tuple[str, str]]:
@@ -81,7 +87,7 @@ def standing(instance: Instance, is_suggestion: bool) -> tuple[str, tuple[str, s
     if is_suggestion:
         state, badge = "Proposed", ("circle-double", colours.muted)
     elif instance.is_accepted:
-        badge = ("check-circle", colours.accent)
+        badge = ("check-decagram" if instance.state == "approved" else "check-circle", colours.accent)
     elif instance.state == "returned":
         badge = ("alert-circle-outline", colours.danger)
     if instance.confidence is not None and instance.awaits_review:

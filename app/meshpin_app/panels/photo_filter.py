@@ -9,7 +9,7 @@ from meshpin.choices import Split
 from meshpin.project.review import PhotoState
 from meshpin.project.store import natural_order
 from meshpin_app.look.widgets import Choice, Field, column, small_button
-from meshpin_app.model.photo_list import OPEN, Filter
+from meshpin_app.model.photo_list import CHECKS, OPEN, Filter
 from meshpin_app.model.selection import Selection
 
 TYPING_MS = 150
@@ -31,13 +31,16 @@ class PhotoFilter(QWidget):
         self.model, self.scene = Choice({}, "Photos that show this model"), Choice({}, "Photos of this scene")
         splits = {f"={split}": f"Split {split}" for split in get_args(Split)}
         self.split = Choice({"": "Any split", **splits, "=": "No split"}, "Photos of this split")
-        self.more = small_button("filter-outline", "Filter by name, model, split and scene", checkable=True)
+        self.assignee = Choice({}, "Photos that are this person's to label")
+        self.checking = Choice({"": "Approved or not"} | {f"={name}": name for name in CHECKS}, "Photos by approval")
+        self._choices = self.model, self.split, self.scene, self.assignee, self.checking
+        self.more = small_button("filter-outline", "Filter by name, model, split, scene and person", checkable=True)
         self.doubt_first = small_button("sort-numeric-ascending", "Least confident first", checkable=True)
         self._more = QWidget()
-        self._more.setLayout(column(self.name, self.model, self.split, self.scene, spacing=4))
+        self._more.setLayout(column(self.name, *self._choices, spacing=4))
         self._more.hide()
         self.setLayout(column(self.state, self._more, spacing=4))
-        for choice in (self.state, self.model, self.split, self.scene):
+        for choice in (self.state, *self._choices):
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             choice.activated.connect(self._apply)
         typing = QTimer(self, singleShot=True, interval=TYPING_MS)
@@ -57,7 +60,7 @@ class PhotoFilter(QWidget):
         self._more.setVisible(shown)
         self._fill()
         if not shown:
-            for choice in (self.model, self.split, self.scene):
+            for choice in self._choices:
                 choice.show_value("")
             self.name.clear()
             self._apply()
@@ -69,18 +72,21 @@ class PhotoFilter(QWidget):
         scenes = {photo.scene for photo in document.photos.values()} | {self._listed.filter.scene or ""}
         named = {f"={scene}": scene for scene in sorted(scenes - {""}, key=natural_order)}
         self.scene.show_labels({"": "Any scene", **named, "=": "No scene"})
+        people = {photo.assignee for photo in document.photos.values()} | {self._listed.filter.assignee or ""}
+        named = {f"={who}": f"For {who}" for who in sorted(people - {""})}
+        self.assignee.show_labels({"": "For anybody", **named, "=": "For nobody yet"})
         self.model.show_labels({"": "Any model"} | {f"={each.id}": each.name for each in document.models.values()})
         if self._listed.filter.model not in (None, *document.models):
             self._apply()
 
     def _apply(self) -> None:
         selection, listed = self._selection, self._listed
-        model, split, scene = (
-            value[1:] if (value := choice.currentData()) else None for choice in (self.model, self.split, self.scene)
+        model, split, scene, assignee, checking = (
+            value[1:] if (value := choice.currentData()) else None for choice in self._choices
         )
         states = STATES[self.state.currentData()] if self.state.currentIndex() else None
         resorted = self.doubt_first.isChecked() and listed.order != "doubt"
-        wanted = Filter(states, model, split, scene, self.name.text().strip())
+        wanted = Filter(states, model, split, scene, self.name.text().strip(), assignee, checking)
         listed.arrange(wanted, "doubt" if self.doubt_first.isChecked() else "name")
         if listed.ids and selection.photo and (resorted or selection.photo.id not in listed.rows):
             selection.show_photo(listed.ids[0])

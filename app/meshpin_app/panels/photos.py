@@ -1,6 +1,7 @@
 """The list of photos."""
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
+from PySide6.QtGui import QPixmap, QPixmapCache
 from PySide6.QtWidgets import QMenu, QWidget
 
 from meshpin.project import PhotoRecord
@@ -19,6 +20,7 @@ BADGES: dict[PhotoState, str] = {
     "complete": "check-circle",
     "skipped": "minus-circle-outline",
 }
+PICTURE = QSize(60, 45)
 HELD_ROWS = 100  # thumbnails kept on each side of those in sight
 
 
@@ -28,7 +30,7 @@ class PhotosPanel(QWidget):
         self._selection, self._document, self._assets = selection, selection.document, selection.assets
         self._listed = selection.listed
         self.filter = PhotoFilter(selection)
-        self.rows = RowList(self._describe, QSize(60, 45))
+        self.rows = RowList(self._describe, PICTURE)
         self.rows.takes_many = True
         self.rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.menu = QMenu(self)  # of a right click
@@ -110,15 +112,29 @@ class PhotosPanel(QWidget):
 
     def _describe(self, photo_id: str) -> Row:
         photo = self._document.photos[photo_id]
-        thumbnail = self._assets.thumbnail(photo)
         state, badge = self._state(photo)
         tip = self._assets.error(photo) or photo.path + f", in the scene {photo.scene}" * bool(photo.scene)
-        return Row(photo.name, state, None if thumbnail is None else pixmap(thumbnail), badge, tip, photo.split or "")
+        tip += f", for {photo.assignee}" * bool(photo.assignee)
+        return Row(photo.name, state, self._picture(photo), badge, tip, photo.split or "")
+
+    def _picture(self, photo: PhotoRecord) -> QPixmap | None:
+        """Scaled once, so that drawing the list is only copying."""
+        size, picture = PICTURE * self.devicePixelRatioF(), QPixmap()
+        key = f"{photo.path}/{photo.sha256}/{size.width()}"
+        if not QPixmapCache.find(key, picture):
+            if (thumbnail := self._assets.thumbnail(photo)) is None:
+                return None
+            smoothly = Qt.TransformationMode.SmoothTransformation
+            picture = pixmap(thumbnail).scaled(size, Qt.AspectRatioMode.KeepAspectRatio, smoothly)
+            QPixmapCache.insert(key, picture)
+        return picture
 
     def _state(self, photo: PhotoRecord) -> tuple[str, tuple[str, str]]:
         colours, state = theme.current(), self._listed.states[photo.id]
         if self._assets.error(photo):
             return "Unreadable", ("alert-circle", colours.danger)
+        if photo.id in self._document.holders:
+            return self._document.holders[photo.id] or "In use", ("account-lock", colours.text)
         confidence = self._document.outlooks.get(photo.id, NO_OUTLOOK).confidence
         rating = f" {words.chance(confidence)}" if state == "proposed" and confidence is not None else ""
         begun = state in ("in progress", "complete")

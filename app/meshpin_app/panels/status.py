@@ -46,7 +46,7 @@ class StatusBar(QFrame):
 
     def show_chore(self, text: str) -> None:
         self.chore.setVisible(bool(text))
-        self.chore.setText(text)
+        self.chore.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.chore.maximumWidth()))
 
     def show_saver(self, saver: Saver | None) -> None:
         error = saver.error if saver else ""
@@ -56,7 +56,7 @@ class StatusBar(QFrame):
         self.saved.setText("Saving…" if saver and saver.pending else "Saved")
 
     def show_engine(self, engine: EngineProcess | None) -> None:
-        self.device.setVisible(engine is not None)
+        self.device.setVisible(engine is not None and not engine.is_off)
         if engine and engine.device:
             self.device.setText("GPU" if engine.device == "cuda" else "CPU")
             self.device.setToolTip("Where the engine runs")

@@ -3,14 +3,19 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QToolBar
 
 from meshpin_app.look.theme import icon
 from meshpin_app.shell.action import Menus, action, gap
+from meshpin_app.shell.fpm_actions import FpmActions
+from meshpin_app.shell.nzwho_actions import NzWhoActions
 from meshpin_app.shell.pose_actions import PoseActions
 from meshpin_app.shell.review_actions import ReviewActions
+from meshpin_app.shell.team_actions import TeamActions
 from meshpin_app.shell.workspace import Workspace
+
+NARROW = 1280
 
 
 class ProjectActions(QToolBar):
@@ -34,15 +39,18 @@ class ProjectActions(QToolBar):
         following = add("Next photo", lambda: selection.step_photo(1), "D", icon="chevron-right", repeat=True)
         fit = add("Fit photo", viewport.fit, "0", icon="fit-to-screen-outline")
         self.pose, self.review = PoseActions(space, self), ReviewActions(space, self)
+        self.team = TeamActions(space, self)
         accept, reject = self.review.accept, self.review.reject
         self.menus: Menus = {
             "Edit": [
                 *(self.undo, self.redo, None),
-                *(self.move_tool, self.box_tool, *self.pose.tools, self.place),
+                *(self.move_tool, self.box_tool, *self.pose.tools, self.place, None),
+                space.models.open_library,
             ],
             "Review": self.review.menu,
             "Pose": self.pose.menus["Pose"],
             "Camera": space.camera_actions.menu,
+            "Team": self.team.menu,
             "View": [
                 *(previous, following, add("Next photo to review", selection.show_next_to_review, "N"), None),
                 add("Previous model", lambda: selection.step_model(-1), "W"),
@@ -54,6 +62,10 @@ class ProjectActions(QToolBar):
             ],
             "Engine": [self.detect, self.refine, carry, focal, None, self.review.ahead, self.review.everything, None],
         }
+        self.nzwho = NzWhoActions(space, self)
+        self.fpm = FpmActions(space, self)
+        self.menus["Engine"] += self.fpm.menu + self.nzwho.menu
+        self.menus["Engine"] += [self.team.evaluate, None]
         space.addActions([add(f"Proposal {n + 1}", partial(editor.choose, n), str(n + 1)) for n in range(9)])
         for checkable in (self.move_tool, self.box_tool):
             checkable.setCheckable(True)
@@ -83,9 +95,18 @@ class ProjectActions(QToolBar):
         self.redo.setEnabled(history.canRedo())
         self.move_tool.setChecked(selection.tool == "move")
         self.box_tool.setChecked(selection.tool == "box")
+        has_engine = not space.engine.is_off
+        self.box_tool.setEnabled(has_engine)
         self.place.setEnabled(ready and has_mesh)
-        self.detect.setEnabled(ready and selection.model is not None)
-        self.refine.setEnabled(ready and has_mesh and instance is not None)
+        self.detect.setEnabled(ready and has_engine and selection.model is not None)
+        self.refine.setEnabled(ready and has_engine and has_mesh and instance is not None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A narrow window drops the tools' names, so that Accept stays in sight."""
+        super().resizeEvent(event)
+        priority = QAction.Priority.LowPriority if self.width() < NARROW else QAction.Priority.NormalPriority
+        for each in (self.move_tool, self.box_tool, *self.pose.tools, self.place):
+            each.setPriority(priority)
 
     def _add_buttons(self, *actions: QAction | None, labelled: bool = True) -> None:
         for each in actions:

@@ -1,5 +1,6 @@
 """The File menu's work: opening, making, filling, exporting and closing projects."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,10 +18,12 @@ from meshpin.project.store import PROJECT_FILE, Report
 from meshpin_app.jobs.file_task import FileTask, Outcome, adding, relinking
 from meshpin_app.look.words import counted
 from meshpin_app.model.document import Contents
+from meshpin_app.model.preferences import Mode, Preferences
 from meshpin_app.panels import dialogs
 from meshpin_app.panels.exchange_dialogs import ExportDialog, ImportDialog, unused
 from meshpin_app.shell.workspace import Workspace
 
+MANY_PHOTOS = 1000  # from which the garbage collector must pass over the records, or it stalls the window
 SIGNS = {  # in a dropped folder
     "models*/models_info.json": "bop",
     "pix3d.json": "pix3d",
@@ -107,6 +110,9 @@ class Projects(QObject):
     def ask_export(self) -> None:
         if self.workspace is None:
             return
+        if self.workspace.document.mode.second:
+            self.problem.emit("Second labels are not exported. Turn off Team > Label a second time first.")
+            return
         project, counts = self.workspace.document.project, self.workspace.selection.listed.counts
         about = f"Complete: {counts['complete']} of {counted(counts.total(), 'photo')}."
         if counts["complete"] < counts.total():
@@ -169,12 +175,26 @@ class Projects(QObject):
         return True
 
     def _on_loaded(self, contents: Contents) -> None:
-        if self.workspace and contents.project.folder == self.folder and not self.workspace.document.saver.pending:
-            self.workspace.reload(contents)
+        space = self.workspace if contents.project.folder == self.folder else None
+        if space and not space.document.saver.pending and contents.mode == space.document.mode:
+            space.reload(contents)
         else:
-            self._switch(Workspace(contents, self._device))
+            shown, space = space.selection.photo if space else None, Workspace(contents, self._device)
+            space.mode_wanted.connect(self._change_mode)
+            self._switch(space)
+            if shown and shown.id in contents.photos:
+                space.selection.show_photo(shown.id)
+        if len(contents.photos) >= MANY_PHOTOS:
+            gc.unfreeze()
+            gc.collect()
+            gc.freeze()
         if contents.missing:
             self.files_missing.emit(contents.missing)
+
+    def _change_mode(self, mode: Mode) -> None:
+        if self.folder and self._is_saved():
+            Preferences().keep_mode(self.folder, mode)
+            self.task.start("Changing the mode", None, self.folder)
 
     def _on_done(self, outcome: Outcome) -> None:
         if isinstance(outcome, str):

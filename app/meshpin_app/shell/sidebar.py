@@ -30,9 +30,7 @@ class Sidebar(QWidget):
 
     def arrange(self, top: Section, middle: list[Section], bottom: Section) -> None:
         top.setObjectName("")  # the toolbar's rule is above it
-        layout = column(_Fitting([top]), _Work(middle), bottom, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(_Fitting([top]), _Work(middle), bottom, spacing=0))
 
     def refresh(self) -> None:
         for section in self.sections.values():
@@ -41,9 +39,12 @@ class Sidebar(QWidget):
 
 class _Scroll(QScrollArea):
     def __init__(self, sections: list[Section]) -> None:
-        super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.inside = QWidget()
-        self.inside.setLayout(column(*sections, None, spacing=0))
+        layout = column(*sections, None, spacing=0)
+        layout.setSizeConstraint(layout.SizeConstraint.SetMinimumSize)  # or a new section is drawn squeezed at first
+        self.inside.setLayout(layout)
         self.setWidget(self.inside)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 

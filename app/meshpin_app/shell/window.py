@@ -1,5 +1,6 @@
 """The main window. It shows the start screen or the open project, and holds no logic of either."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 from meshpin.formats.mesh import MESH_SUFFIXES
 from meshpin.pipeline.events import DeviceName, Progress
 from meshpin.project.adding import PHOTO_AND_VIDEO_SUFFIXES
+from meshpin.project.records import NAME_VARIABLE
 from meshpin_app.look import theme
 from meshpin_app.look.widgets import column
 from meshpin_app.look.words import counted, with_model_names
@@ -35,6 +37,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.preferences = Preferences()
         theme.apply_theme(self.preferences.theme)
+        os.environ.setdefault(NAME_VARIABLE, self.preferences.name)
         self.projects = Projects(self, device)
         self.toolbar: ProjectActions | None = None
         self.notices, self.status = Notices(), StatusBar()
@@ -95,7 +98,7 @@ class MainWindow(QMainWindow):
     def _menus(self, project: Menus) -> Menus:
         menus: Menus = {
             "File": [*self._opening, *self._adding, *(self._leaving if project else ()), self._quit],
-            **{title: project.get(title, []) for title in ("Edit", "Review", "Pose", "Camera")},
+            **{title: project.get(title, []) for title in ("Edit", "Review", "Pose", "Camera", "Team")},
             "View": [*project.get("View", []), self.light],
             "Engine": [*project["Engine"], self._stopper] if "Engine" in project else [],
             "Help": [self._keys],
@@ -153,6 +156,8 @@ class MainWindow(QMainWindow):
         for part in (self._pages, self.toolbar, self.menuBar()):
             if part:
                 part.setEnabled(idle)
+        if space := self.projects.workspace:
+            space.engine.hold(not idle)
         if idle:
             self.setFocus()
         self._show_status()

@@ -1,9 +1,8 @@
 """An open project: its state, its engine, and the views of it."""
 
-
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSplitter, QToolButton, QWidget
 
 from meshpin.pipeline.events import DeviceName
 from meshpin_app.jobs.carrying import Carrying
@@ -18,11 +17,13 @@ from meshpin_app.look.widgets import column, row, small_button
 from meshpin_app.model.assets import Assets
 from meshpin_app.model.document import Contents, Document
 from meshpin_app.model.editor import Editor
+from meshpin_app.model.live import Live
 from meshpin_app.model.pinning import Pinning
 from meshpin_app.model.preferences import Preferences
 from meshpin_app.model.selection import Selection
 from meshpin_app.panels.camera import CameraPanel
 from meshpin_app.panels.instances import InstancesPanel
+from meshpin_app.panels.mode_banner import ModeBanner
 from meshpin_app.panels.models import ModelsPanel
 from meshpin_app.panels.photos import PhotosPanel
 from meshpin_app.panels.pose import PosePanel
@@ -38,6 +39,9 @@ TALL_SCREEN = 1100  # points: on a lower one the camera starts folded
 
 
 class Workspace(QSplitter):
+    mode_wanted = Signal(object)  # a Mode, in which to read the project again
+    closing = Signal()
+
     def __init__(self, contents: Contents, device: DeviceName) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self.preferences = Preferences()
@@ -46,7 +50,8 @@ class Workspace(QSplitter):
         self.selection = Selection(self.document, self.assets)
         self.editor = Editor(self.selection)
         self.pinning = Pinning(self.editor)
-        self.engine = EngineProcess(device, contents.project.cache, self)
+        self.live = Live(self.selection, lambda: not self.isEnabled() or QApplication.activeModalWidget() is not None)
+        self.engine = EngineProcess(device, contents.project.cache, self, is_off=contents.mode.blind)
         self.detection = Detection(self.editor, self.engine)
         self.refinement = Refinement(self.editor, self.engine)
         self.carrying = Carrying(self.selection, self.engine)
@@ -88,11 +93,13 @@ class Workspace(QSplitter):
         return self.document.saver.flush()
 
     def shut_down(self) -> None:
+        self.closing.emit()
         self.engine.close()
         self.proposals.background.close()
         self.grid.shut_down()
         self.assets.close()
         self.document.saver.close()
+        self.live.close()
         self.document.history.blockSignals(True)  # it signals even as it is destroyed
         self.deleteLater()
 
@@ -104,8 +111,10 @@ class Workspace(QSplitter):
         below, middle = QFrame(), QWidget()
         below.setObjectName("ruled")
         below.setLayout(shelf)
-        layout = column(self.viewport, below, spacing=0)
-        layout.setStretch(0, 1)
+        layout = column(ModeBanner(self.document), self.viewport, below, spacing=0)
+        layout.setStretch(1, 1)
+        if self.document.mode.blind:
+            below.hide()
         middle.setLayout(layout)
         return middle
 
@@ -126,7 +135,6 @@ class Workspace(QSplitter):
         return sidebar
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """A low window has shorter lists."""
+        """A low window has a shorter list of models."""
         super().resizeEvent(event)
-        self.models.rows.limit_height(2.5 if self.height() < 740 else 3.5 if self.height() < 880 else None)
-        self.instances.rows.limit_height(4.5 if self.height() < 740 else None)
+        self.models.rows.limit_height(3 if self.height() < 860 else None)

@@ -44,7 +44,7 @@ def relink(project: Project, folder: Path, report: Report = refuse) -> Iterator[
         if twins:
             record = max(twins, key=lambda record: _shared_ending(record.path, path))
             twins.remove(record)
-            _save(project, replace(record, path=path))
+            _save(project, record, path)
             found += 1
         yield found, len(gone)
 
@@ -54,8 +54,8 @@ def _shared_ending(one: str, other: str) -> int:
     return sum(takewhile(bool, map(str.__eq__, reversed(one), reversed(other))))
 
 
-def _save(project: Project, record: Record) -> None:
+def _save(project: Project, record: Record, path: str) -> None:
     if isinstance(record, PhotoRecord):
-        project.save_photo(record)
+        project.save_photo(replace(record, path=path), record)
     else:
-        project.save_models((project.models() | {record.id: record}).values())
+        project.save_models([replace(record, path=path)], {record.id: record})

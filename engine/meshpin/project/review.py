@@ -85,6 +85,7 @@ def corrected(instance: Instance, camera_from_model: Pose) -> Instance:
         camera_from_model=camera_from_model,
         provenance=provenance,
         state=state,
+        approver="",
         confidence=None,
         uncertainty=None,
     )
@@ -101,7 +102,7 @@ def accept(photo: PhotoRecord, instance: Instance, *, bulk: bool = False) -> Pho
     if not focal_is_held(photo, apart_from=instance.id):
         photo = replace(photo, camera=instance.camera)
     provenance = replace(_restamped(instance.provenance), bulk=bulk)
-    accepted = replace(instance, state="accepted", note="", provenance=provenance)
+    accepted = replace(instance, state="accepted", note="", approver="", provenance=provenance)
     return with_instance(replace(photo, skipped=False), accepted)
 
 
@@ -119,7 +120,8 @@ def with_flag(instance: Instance, flag: Flag, raised: bool) -> Instance:
 
 
 def reject(photo: PhotoRecord, instance: Instance) -> PhotoRecord:
-    return with_instance(photo, replace(instance, state="rejected", provenance=_restamped(instance.provenance)))
+    rejected = replace(instance, state="rejected", approver="", provenance=_restamped(instance.provenance))
+    return with_instance(photo, rejected)
 
 
 def under_one_focal(photo: PhotoRecord, solved: Sequence[tuple[Instance, Proposal, Mesh]]) -> PhotoRecord:
@@ -134,7 +136,8 @@ def under_one_focal(photo: PhotoRecord, solved: Sequence[tuple[Instance, Proposa
 
 def _reviewed(instance: Instance, shift: float) -> Instance:
     if instance.is_accepted and shift > REVIEW_SHIFT:
-        return replace(instance, state="returned", note=f"The camera changed, and the outline moved {shift:.1f} px.")
+        note = f"The camera changed, and the outline moved {shift:.1f} px."
+        return replace(instance, state="returned", note=note, approver="")
     return instance
 
 
