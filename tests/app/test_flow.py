@@ -1,9 +1,11 @@
 """Accepting many poses at once, skipping, flags, and what is and is not offered."""
 
+from collections import Counter
 from dataclasses import replace as changed
 
 from msgspec.structs import replace
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
 
 from app.scene import CAMERA
 from app.test_confidence import detect, poses
@@ -75,3 +77,13 @@ def test_carried_poses_are_confident_and_outlast_a_search(user, puppet, scene):
     assert poses(user.selection.instances) == [scene.pose(x=x) for x in (-700, 0, 700)]
     user.press("Ctrl+Return", "A")
     assert [each.provenance.how for each in user.selection.photo.instances] == ["carried", "carried", "engine"]
+
+
+def test_no_two_actions_on_a_page_share_a_key(user):
+    for _ in ("photo", "grid"):
+        menus = [entry.menu() for entry in user.window.menuBar().actions()]
+        holders = [each for each in (user.window, *user.window.findChildren(QWidget)) if each.isVisible()]
+        actions = {action for holder in (*menus, *holders) for action in holder.actions()}
+        keys = Counter(key.toString() for action in actions for key in action.shortcuts())
+        assert keys["G"] and [key for key, uses in keys.items() if uses > 1 and key != "Esc"] == []
+        user.press("G")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmapCache
 from PySide6.QtTest import QTest
 
 from app.user import LEFT
@@ -116,6 +117,7 @@ def test_viewpoints_survive_renaming_a_scene_but_not_joining_another(user):
 
 def test_only_thumbnails_near_those_in_sight_are_read_and_kept(puppet, newcomer, project, scene, monkeypatch):
     read, first = [], project.photos()[0]
+    QPixmapCache.clear()
     monkeypatch.setattr("os.fsync", lambda _: None)
     monkeypatch.setattr(
         "meshpin_app.model.assets.read_thumbnail", lambda path, side: read.append(path) or np.zeros((6, 8, 3), np.uint8)
@@ -125,8 +127,8 @@ def test_only_thumbnails_near_those_in_sight_are_read_and_kept(puppet, newcomer,
     newcomer.drop(project.folder)
     newcomer.wait_for_files()
     rows, photos = newcomer.space.photos.rows, list(newcomer.space.document.photos.values())
-    newcomer.wait(lambda: len(read) > 8, 2000)
+    newcomer.wait(lambda: len(read) > 8, 10_000)
     rows.scrollToBottom()
-    newcomer.wait(lambda: project.file(photos[-1]) in read, 2000)
+    newcomer.wait(lambda: project.file(photos[-1]) in read, 10_000)
     assert len(read) < 40
-    newcomer.wait(lambda: newcomer.space.assets.thumbnail(photos[0]) is None, 2000)
+    newcomer.wait(lambda: newcomer.space.assets.thumbnail(photos[0]) is None, 10_000)

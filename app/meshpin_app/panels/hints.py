@@ -35,7 +35,7 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
     if selection.tool == "ignore":
         return regions.ADVICE
     if instance and team.may_approve(instance, user_name()) and selection.listed.filter.checking:
-        return f"Accepted by {instance.provenance.who}. Shift+Enter approves and goes on; Shift+Del returns it with a note."
+        return f"Accepted by {instance.provenance.who}. Shift+Enter approves and goes on; Shift+Del returns it."
     if selection.document.mode.blind and not (photo.complete or photo.skipped):
         if instance and instance.awaits_review:
             return f"Enter accepts, P pins it, Del rejects. {DRAGGING}"

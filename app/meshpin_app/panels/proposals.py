@@ -53,7 +53,7 @@ class ProposalsPanel(QWidget):
             where = "under the click" if question.is_click else "in the box"
         what = words.counted(len(names), "model") if len(names) > 1 else "".join(names.values())
         self._subject.setText(f"{what}, {where}" if proposals else "")
-        self._empty.setVisible(not proposals)
+        self._empty.setVisible(not proposals and selection.holder is None)
         while len(self.cards) < len(proposals):
             self._add_card(len(self.cards))
         chosen = self._editor.rank_of(instance) if instance else None

@@ -17,6 +17,7 @@ from meshpin.pipeline.importing import copy_demo, fresh_demo_folder
 from meshpin.project.store import PROJECT_FILE, Report
 from meshpin_app.jobs.file_task import FileTask, Outcome, adding, relinking
 from meshpin_app.look.words import counted
+from meshpin_app.model.copying import save_copy
 from meshpin_app.model.document import Contents
 from meshpin_app.model.preferences import Mode, Preferences
 from meshpin_app.panels import dialogs
@@ -128,7 +129,7 @@ class Projects(QObject):
         if not (self.workspace and (folder := self._ask_new_folder(Path.home(), "Save a copy: name its folder"))):
             return False
         try:
-            self.workspace.document.save_copy(folder)
+            save_copy(self.workspace.document, folder)
         except MeshpinError as error:
             self.problem.emit(str(error))
             return False

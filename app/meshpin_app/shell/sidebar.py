@@ -33,8 +33,13 @@ class Sidebar(QWidget):
         self.setLayout(column(_Fitting([top]), _Work(middle), bottom, spacing=0))
 
     def refresh(self) -> None:
+        """Lay out from the inside now. Qt takes a turn for each level, and would draw a frame of squeezed panels."""
         for section in self.sections.values():
             section.refresh()
+            widget: QWidget | None = section.panel
+            while widget and (layout := widget.layout()):
+                layout.activate()
+                widget = widget.parentWidget()
 
 
 class _Scroll(QScrollArea):
@@ -43,7 +48,7 @@ class _Scroll(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.inside = QWidget()
         layout = column(*sections, None, spacing=0)
-        layout.setSizeConstraint(layout.SizeConstraint.SetMinimumSize)  # or a new section is drawn squeezed at first
+        layout.setSizeConstraint(layout.SizeConstraint.SetMinimumSize)
         self.inside.setLayout(layout)
         self.setWidget(self.inside)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -130,8 +130,8 @@ class Workspace(QSplitter):
             sidebar.section("Camera", self.camera, more, is_open=tall),
         )
         pose.hide()
-        self.selection.changed.connect(sidebar.refresh)
         self.selection.changed.connect(lambda: pose.setVisible(self.selection.instance is not None))
+        self.selection.changed.connect(sidebar.refresh)
         return sidebar
 
     def resizeEvent(self, event: QResizeEvent) -> None:
