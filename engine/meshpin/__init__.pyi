@@ -9,6 +9,7 @@ from .geometry import Model as Model
 from .geometry import Pose as Pose
 from .geometry import Proposal as Proposal
 from .geometry import Uncertainty as Uncertainty
+from .pipeline.agreement import compare_labels as compare_labels
 from .pipeline.batch import detect_project as detect_project
 from .pipeline.batch import refine_project as refine_project
 from .pipeline.engine import Engine as Engine

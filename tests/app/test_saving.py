@@ -1,12 +1,12 @@
 """No edit is lost."""
 
 import errno
+import json
+import shutil
 import subprocess
 import sys
 import time
-from itertools import islice
 
-import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -105,7 +105,7 @@ def test_a_merge_into_the_photo_on_show_is_kept_beside_our_edit(user, project):
     [ours] = user.on_disk().instances
     project.save_photo(replace(user.on_disk(), split="val", instances=(ours, replace(ours, id="theirs"))))
     user.press("O")
-    user.wait(lambda: user.on_disk().instances[0].flags, 1000)
+    user.wait(lambda: not user.space.document.saver.pending, 1000)
     user.press("D", "A")
     assert user.selection.photo.split == "val" and [each.id for each in user.selection.instances] == [ours.id, "theirs"]
 
@@ -138,14 +138,37 @@ def test_a_full_disk_is_said_and_spoils_no_file(user, project, tmp_path, monkeyp
     assert [project.camera(photo).fx for photo in project.photos()] == [600] * 3 and user.on_disk().instances
 
 
-@pytest.mark.parametrize("lines", [*np.random.default_rng(0).integers(35, killed.EDITS, 1), killed.EDITS + 1, 90])
-def test_a_kill_loses_at_most_the_last_second(project, lines):
-    """It comes among the edits, right after the undo that ends them, or a little over a second later."""
-    with subprocess.Popen([sys.executable, killed.__file__, project.folder], stdout=subprocess.PIPE) as editor:
-        said = [line.split() for line in islice(editor.stdout, lines)]
-        editor.kill()
-        end = time.time()
-        said += [line.split() for line in editor.stdout]
-    recent = np.array([[int(scene) for scene in line[1:]] for line in said if float(line[0]) > end - 1])
-    for photo, allowed in zip(project.photos(), recent.T, strict=True):
-        assert int(photo.scene or 0) in allowed
+def test_a_file_that_is_damaged_while_open_is_named_and_comes_back_when_mended(user, project):
+    photo = project.photos()[2]
+    path = project.folder / "annotations" / f"{photo.id}.json"
+    whole = path.read_text()
+    path.write_text(f"<<<<<<< HEAD\n{whole}")
+    user.wait(lambda: f"{path}: is damaged (it holds the conflict markers" in user.notices, 5000)
+    path.write_text(whole.replace('"scene": ""', '"scene": "mended"'))
+    user.wait(lambda: user.space.document.photos[photo.id].scene == "mended", 5000)
+
+
+def test_both_poses_are_kept_when_a_merge_moves_the_instance_that_we_move(user, project, scene):
+    user.press("Return")
+    user.wait(lambda: not user.space.document.saver.pending, 5000)
+    user.space.editor.correct(scene.pose(x=50))
+    theirs = replace(user.on_disk().instances[0], camera_from_model=scene.pose(x=-50))
+    project.save_photo(replace(user.on_disk(), instances=(theirs,)))
+    user.wait(lambda: len(user.selection.photo.instances) == 2, 5000)
+    assert "also changed elsewhere" in user.notices
+    kept = [(each.camera_from_model, each.state) for each in user.on_disk().instances]
+    assert kept == [(scene.pose(x=50), "accepted"), (scene.pose(x=-50), "returned")]
+
+
+def test_a_folder_that_cannot_be_written_opens_and_is_named_before_any_edit(puppet, newcomer, project):
+    shutil.rmtree(project.folder / "locks")
+    (project.folder / "locks").touch()  # which stops even root
+    newcomer.drop(project.folder)
+    newcomer.wait_for_files()
+    newcomer.wait(lambda: "cannot be written" in newcomer.notices and "Save a copy" in newcomer.notices, 5000)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the script forks, to import once")
+def test_kills_lose_no_acknowledged_edit(tmp_path):
+    found = json.loads(subprocess.check_output([sys.executable, killed.__file__, tmp_path / "p", "6"], timeout=300))
+    assert found["edits"] > 6 and found["kills that lost an acknowledged edit"] == 0

@@ -153,6 +153,15 @@ def test_with_nothing_to_compare_it_says_what_is_missing(project):
         evaluated(project)
 
 
+def test_the_examples_in_the_docs_run(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_mesh(MESH, "part.ply")
+    names, text = {}, (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text("utf-8")
+    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(example, names)
+    assert names["figures"].pose_ap == names["evaluation"].figures["all"].pose_ap == 1
+
+
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()

@@ -11,6 +11,7 @@ from meshpin.files import content_hash
 from meshpin.geometry import Pin
 from meshpin.geometry.symmetry import Symmetries, SymmetryAxis
 from meshpin.project.records import ImportedIds, Keypoint, Provenance, Viewpoint
+from meshpin.project.second import SecondLabelling
 
 STORED = Path(__file__).parent / "version_1"
 ROTATION = np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]])
@@ -57,21 +58,38 @@ def test_its_instances():
     assert instances[3].note == "Too far left: 左"
 
 
+def test_its_team():
+    desk, shelf = Project(STORED).photos()
+    assert (desk.assignee, shelf.assignee) == ("tests", "")
+    assert [(i.approver, i.provenance.blind) for i in desk.instances[:2]] == [("", False), ("checks", True)]
+    again = SecondLabelling(STORED, "checks").photo(shelf.id)
+    assert (again.camera.fx, again.complete, again.skipped, [i.id for i in again.instances]) == (
+        390,
+        True,
+        False,
+        ["i6"],
+    )
+
+
 def test_its_proposals():
     stored = Project(STORED).proposals("b81c44e09a36")
     pose, camera = Pose(ROTATION, [5, 40, 520]), Camera.centred(320, 240, 390, "estimated")
     assert stored.proposals == (
-        Proposal("bracket", pose, camera, 6.5, Box(100, 60, 90.5, 80), "nzwho+mcmc", "0.1.0", 0.875, SPREAD),
+        Proposal(
+            "bracket", pose, camera, 6.5, Box(100, 60, 90.5, 80), "nzwho+mcmc", "0.1.0", 0.875, SPREAD, 0.75, True
+        ),
     )
     assert stored.seconds == 1.25
 
 
 def test_saving_it_again_changes_no_byte(tmp_path):
     project = Project(shutil.copytree(STORED, tmp_path / "copy"))
+    second = SecondLabelling(project.folder, "checks")
     project.save_models(project.models().values())
     project.save_shared_camera("rig", project.shared_camera("rig"))
     project.save_proposals("b81c44e09a36", project.proposals("b81c44e09a36"))
     for photo in project.photos():
         project.save_photo(photo)
+        second.save_photo(second.photo(photo.id))
     for path in STORED.rglob("*.json"):
         assert (project.folder / path.relative_to(STORED)).read_bytes() == path.read_bytes()

@@ -1,13 +1,17 @@
-"""The undo commands. Records never change, so each command only swaps one for another."""
+"""The undo commands. Each replays its own change on the record as it now is, so it takes back nobody else's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from PySide6.QtGui import QUndoCommand
 
 from meshpin.geometry import Camera
 from meshpin.project import ModelRecord, PhotoRecord
+from meshpin.project.merge import replayed
 from meshpin_app.model.document import Document
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,10 @@ class Command(QUndoCommand):
 
     def apply(self, forwards: bool) -> None:
         raise NotImplementedError
+
+    @staticmethod
+    def _order(forwards: bool, before: T, after: T) -> tuple[T, T]:
+        return (before, after) if forwards else (after, before)
 
     def redo(self) -> None:
         self.apply(forwards=True)
@@ -49,13 +57,13 @@ class EditPhoto(Command):
         self._before, self._after, self._gesture = document.photos[photo.id], photo, gesture
 
     def apply(self, forwards: bool) -> None:
-        self._document.put_photo(self._after if forwards else self._before)
+        self._document.put_photo(self._document.replayed(*self._order(forwards, self._before, self._after)))
 
     def id(self) -> int:
         return -1 if self._gesture is None else 1
 
     def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, EditPhoto) or other._gesture is not self._gesture:
+        if not isinstance(other, EditPhoto) or other._gesture is not self._gesture or other._before != self._after:
             return False
         self._after = other._after
         return True
@@ -69,11 +77,12 @@ class EditMany(Command):
     ) -> None:
         super().__init__(document, text, place)
         known = {name: camera for name, camera in document.shared_cameras.items() if name in cameras}
-        self._before, self._after = ([document.photos[photo.id] for photo in photos], known), (photos, cameras)
+        self._photos, self._cameras = ([document.photos[photo.id] for photo in photos], photos), (known, cameras)
 
     def apply(self, forwards: bool) -> None:
-        photos, cameras = self._after if forwards else self._before
-        self._document.put_many(photos, cameras)
+        (was, wanted), now = self._order(forwards, *self._cameras), self._document.shared_cameras
+        cameras = {name: camera for name, camera in wanted.items() if name not in was or now.get(name) == was[name]}
+        self._document.replay(*self._order(forwards, *self._photos), cameras)
 
 
 class RemovePhoto(Command):
@@ -95,4 +104,5 @@ class EditModel(Command):
         self._before, self._after = document.models[model.id], model
 
     def apply(self, forwards: bool) -> None:
-        self._document.put_model(self._after if forwards else self._before)
+        before, after = self._order(forwards, self._before, self._after)
+        self._document.put_model(replayed(before, after, self._document.models.get(before.id, before)))

@@ -1,54 +1,20 @@
 """The open project, held in memory and kept on disk."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any, Self
 
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoStack
 
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Camera, Proposal
-from meshpin.pipeline.teaching import Teaching, accepted_examples
-from meshpin.project import ModelRecord, PhotoRecord, Project, StoredProposals
-from meshpin.project.merge import save_changes
-from meshpin.project.relink import missing
-from meshpin.project.store import Report, natural_order
-from meshpin_app.model.outlook import Outlook, outlook, read_outlooks
+from meshpin.pipeline.teaching import Teaching, project_teaching
+from meshpin.project import ModelRecord, PhotoRecord, StoredProposals
+from meshpin.project.merge import replayed
+from meshpin.project.store import natural_order
+from meshpin_app.model.contents import Arrivals, Contents, Models
+from meshpin_app.model.outlook import outlook
 from meshpin_app.model.saver import Saver
-
-Models = dict[str, ModelRecord]
-
-
-@dataclass(frozen=True)
-class Contents:
-    """What a project's files held at one moment."""
-
-    project: Project
-    models: dict[str, ModelRecord]
-    photos: dict[str, PhotoRecord]
-    shared_cameras: dict[str, Camera]
-    outlooks: dict[str, Outlook]
-    missing: int  # photos and meshes whose files have gone
-
-    @classmethod
-    def read(cls, folder: Path, report: Report) -> Self:
-        project = Project(folder)
-        photos, cameras = {}, {}
-        for photo in project.photos(report):
-            try:
-                if photo.shared_camera is not None and photo.shared_camera not in cameras:
-                    cameras[photo.shared_camera] = project.camera(photo)
-            except MeshpinError as error:
-                report(error)
-            else:
-                photos[photo.id] = photo
-        models = project.models()
-        gone = missing(project, [*photos.values(), *models.values()])
-        return cls(project, models, photos, cameras, read_outlooks(project), len(gone))
 
 
 class Document(QObject):
@@ -60,12 +26,15 @@ class Document(QObject):
     many_changed = Signal(object)  # the ids of photos whose records or camera changed together
     models_changed = Signal()
     revisited = Signal(object)  # the `Place` of an edit that was undone or redone
+    holders_changed = Signal()
+    clashed = Signal(str)  # the saver's key of a file in which a save met another's change to the same thing
     problem = Signal(str)
     news = Signal(str)  # what an edit of many photos did, or anything else that is worth knowing
 
     def __init__(self, contents: Contents, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.project = contents.project
+        self.mode = contents.mode
+        self.holders: dict[str, str] = {}  # who else has which photo in hand, by its id
         self.history = QUndoStack(self)
         self.saver = Saver(self)
         self._proposals: dict[str, tuple[Proposal, ...]] = {}
@@ -74,12 +43,13 @@ class Document(QObject):
 
     def load(self, contents: Contents) -> None:
         """Take over what is on disk. Nothing may be waiting to be saved."""
-        if self.history.count() and not self._only_adds(contents):
-            self.history.clear()  # undoing would take away what was imported
+        self.project, self.watcher = contents.project, contents.watcher
         self.models, self.photos = dict(contents.models), dict(contents.photos)
         self.shared_cameras = dict(contents.shared_cameras)
         self.outlooks = dict(contents.outlooks)  # of the photos that have proposals
-        self._written = dict(contents.photos)  # as last read or saved
+        # Each record as it was in memory when last read or saved: a save writes only what has changed from it.
+        self._base_models, self._base_photos = contents.models, dict(contents.photos)
+        self._base_cameras = dict(contents.shared_cameras)
         self._teaching = None
         self._proposals.clear()
         self.models_changed.emit()
@@ -89,6 +59,8 @@ class Document(QObject):
         return photo.camera if photo.shared_camera is None else self.shared_cameras[photo.shared_camera]
 
     def proposals(self, photo_id: str) -> tuple[Proposal, ...]:
+        if self.mode.blind:
+            return ()
         if photo_id not in self._proposals:
             self._proposals[photo_id] = ()
             try:
@@ -99,38 +71,78 @@ class Document(QObject):
         return self._proposals[photo_id]
 
     def proposals_in_memory(self, photo_id: str) -> tuple[Proposal, ...] | None:
-        return self._proposals.get(photo_id)
+        return () if self.mode.blind else self._proposals.get(photo_id)
 
     def teaching(self) -> Teaching:
         """The accepted poses, for the engine to learn from."""
         if self._teaching is None:
             self.save_settings()
-            self._teaching = Teaching(accepted_examples(self.project, self.photos.values()))
+            self._teaching = project_teaching(self.project, self.photos.values())
         return self._teaching
+
+    def forget_teaching(self) -> None:
+        """After training, which writes a file of the project's."""
+        self._teaching = None
 
     def save_settings(self) -> None:
         """The engine's jobs read the models and the shared cameras from disk."""
         self.saver.flush(first_only=True)
 
     def read_again(self, photo_id: str) -> None:
-        """Take in what the command line, git or another window has written for a photo, so as not to overwrite it."""
-        if f"photo/{photo_id}" in self.saver.pending or f"proposals/{photo_id}" in self.saver.pending:
-            return
-        self._proposals.pop(photo_id, None)
-        try:
-            photo = self.project.photo(photo_id)
-            if photo.shared_camera is not None and f"camera/{photo.shared_camera}" not in self.saver.pending:
-                self.shared_cameras[photo.shared_camera] = self.project.camera(photo)
-        except MeshpinError as error:
-            self._report(str(error))
-            return
-        if photo != self.photos[photo_id]:
-            self.photos[photo_id] = self._written[photo_id] = photo
-            self._teaching = None
-            self.history.clear()  # undoing would now take away more than our own edits
-            self.many_changed.emit({photo_id})
+        """Take in at once what the command line, git or another window has written for a photo."""
+        arrivals = Arrivals.read(self.project, [f"photo/{photo_id}"])
+        if f"proposals/{photo_id}" not in self.saver.pending:
+            self._proposals.pop(photo_id, None)
+        if arrivals.problems or arrivals.photos[photo_id]:  # the caller is about to show it, so it must not go now
+            self.take_in(arrivals, self.saver.pending)
+
+    def take_in(self, arrivals: Arrivals, unsaved: Container[str]) -> list[str]:
+        """Follow the disk, but for files that were `unsaved` since they were read. Returns the keys of those."""
+        put_off: list[str] = []
+
+        def is_free(key: str) -> bool:
+            put_off.extend([key] * (key in unsaved))
+            return key not in unsaved
+
+        for problem in arrivals.problems:
+            self._report(problem)
+        if arrivals.models is not None and is_free("models") and arrivals.models != self._base_models:
+            self.models, self._base_models, self._teaching = dict(arrivals.models), arrivals.models, None
+            self.models_changed.emit()
+        cameras = {name: new for name, new in arrivals.cameras.items() if is_free(f"camera/{name}")}
+        changed = self._sharing({name for name, new in cameras.items() if self.shared_cameras.get(name, new) != new})
+        self.shared_cameras |= cameras
+        self._base_cameras |= cameras
+        for photo_id, found in () if self.mode.blind else arrivals.outlooks.items():
+            if is_free(f"proposals/{photo_id}"):
+                self._proposals.pop(photo_id, None)
+                self.outlooks.pop(photo_id, None)
+                self.outlooks |= {photo_id: found} if found else {}
+                changed.add(photo_id)
+        came_or_went = False
+        for photo_id, photo in arrivals.photos.items():
+            if is_free(f"photo/{photo_id}") and photo != (known := self.photos.get(photo_id)):
+                came_or_went |= photo is None or known is None
+                if photo is None:
+                    del self.photos[photo_id]
+                else:
+                    self.photos[photo_id] = self._base_photos[photo_id] = photo
+                self._teaching = None
+                changed.add(photo_id)
+        if came_or_went:
+            self._sort()
+        if changed := {photo_id for photo_id in changed if photo_id in self.photos}:
+            self.many_changed.emit(changed)
+        return put_off
+
+    def show_holders(self, holders: dict[str, str]) -> None:
+        if holders != self.holders:
+            self.holders = holders
+            self.holders_changed.emit()
 
     def put_proposals(self, photo_id: str, proposals: tuple[Proposal, ...]) -> None:
+        if self.mode.blind:
+            return
         self._proposals[photo_id] = proposals
         self._sum_up(photo_id)
         stored = StoredProposals(proposals)
@@ -141,17 +153,26 @@ class Document(QObject):
         known = self.photos.get(photo.id)
         self._store(photo)
         if known is None:
-            self.photos = dict(sorted(self.photos.items(), key=lambda item: natural_order(item[1].path)))
-            self.photos_changed.emit()
+            self._sort()
         self.edited.emit()
         self.photo_changed.emit(photo.id)
+
+    def replayed(self, before: PhotoRecord, after: PhotoRecord) -> PhotoRecord:
+        """The photo as it is now, with this change."""
+        return replayed(before, after, self.photos.get(before.id, before))
+
+    def replay(
+        self, before: Sequence[PhotoRecord], after: Sequence[PhotoRecord], cameras: dict[str, Camera] | None = None
+    ) -> None:
+        pairs = (pair for pair in zip(before, after, strict=True) if pair[0].id in self.photos)
+        self.put_many([self.replayed(*pair) for pair in pairs], cameras or {})
 
     def put_many(self, photos: Iterable[PhotoRecord], cameras: dict[str, Camera]) -> None:
         """Change photos that are in the project, and shared cameras."""
         for name, camera in cameras.items():
             self.shared_cameras[name] = camera
-            self.saver.soon(f"camera/{name}", partial(self.project.save_shared_camera, name, camera), first=True)
-        changed = {photo.id for photo in self.photos.values() if photo.shared_camera in cameras}
+            self.saver.soon(f"camera/{name}", partial(self._write_camera, name, camera), first=True)
+        changed = self._sharing(set(cameras))
         for photo in photos:
             self._store(photo)
             changed.add(photo.id)
@@ -160,55 +181,54 @@ class Document(QObject):
 
     def drop_photo(self, photo_id: str) -> None:
         self.photos.pop(photo_id, None)
-        self.saver.soon(f"photo/{photo_id}", lambda: self.project.remove_photo(photo_id))
+        self.saver.soon(
+            f"photo/{photo_id}", lambda: self._tell(f"photo/{photo_id}", self.project.remove_photo(photo_id))
+        )
         self.edited.emit()
         self.photos_changed.emit()
 
     def put_model(self, model: ModelRecord, index: int | None = None) -> None:
         """A model that is not in the project is put in at `index`, or last."""
-        model = replace(model, path=self.models.get(model.id, model).path)
-        self.models = _with_model(self.models, model, index)
-        self._save_model(model.id, lambda models: _with_model(models, model, index))
+        self._put_models(_with_model(self.models, model, index))
 
     def drop_model(self, model_id: str) -> None:
-        del self.models[model_id]
-        self._save_model(model_id, lambda models: {name: each for name, each in models.items() if name != model_id})
+        self._put_models({name: each for name, each in self.models.items() if name != model_id})
 
-    def save_copy(self, folder: Path) -> None:
-        """Write all that is in memory as a new project, which refers to the same photos and meshes."""
-        copy = Project.create(folder)
-        copy.save_models(replace(m, path=copy.relative(self.project.file(m))) for m in self.models.values())
-        for name, camera in self.shared_cameras.items():
-            copy.save_shared_camera(name, camera)
-        for photo in self.photos.values():
-            copy.save_photo(replace(photo, path=copy.relative(self.project.file(photo))))
-            if proposals := self.proposals(photo.id):
-                copy.save_proposals(photo.id, StoredProposals(proposals))
+    def _sort(self) -> None:
+        self.photos = dict(sorted(self.photos.items(), key=lambda item: natural_order(item[1].path)))
+        self.photos_changed.emit()
 
-    def _only_adds(self, contents: Contents) -> bool:
-        """Whether all that is in memory is on disk too, but for where its files lie."""
-        pairs: list[tuple[Any, Any]] = [(old, contents.photos.get(name)) for name, old in self.photos.items()]
-        pairs += [(old, contents.models.get(name)) for name, old in self.models.items()]
-        cameras = all(self.shared_cameras.get(name, new) == new for name, new in contents.shared_cameras.items())
-        return cameras and all(new and replace(new, path=old.path) == old for old, new in pairs)
+    def _sharing(self, cameras: set[str]) -> set[str]:
+        return {photo.id for photo in self.photos.values() if photo.shared_camera in cameras} if cameras else set()
 
-    def _save_model(self, model_id: str, change: Callable[[Models], Models]) -> None:
-        project = self.project  # the file may have gained models from the command line: keep them
-        self.saver.soon(f"model/{model_id}", lambda: project.save_models(change(project.models()).values()), first=True)
-        self._teaching = None
+    def _put_models(self, models: Models) -> None:
+        self.models, self._teaching = models, None
+        self.saver.soon("models", partial(self._write_models, dict(models)), first=True)
         self.edited.emit()
         self.models_changed.emit()
 
     def _store(self, photo: PhotoRecord) -> None:
-        known = self.photos.get(photo.id, photo)
-        photo = self.photos[photo.id] = replace(photo, path=known.path)  # undo does not take back a relinked path
+        known, self.photos[photo.id] = self.photos.get(photo.id, photo), photo
         if any(each.is_accepted for each in (*known.instances, *photo.instances)):
             self._teaching = None
-        self.saver.soon(f"photo/{photo.id}", partial(self._write, photo))
+        self.saver.soon(f"photo/{photo.id}", partial(self._write_photo, photo))
 
-    def _write(self, photo: PhotoRecord) -> None:
-        save_changes(self.project, self._written.get(photo.id), photo)
-        self._written[photo.id] = photo
+    def _write_photo(self, photo: PhotoRecord) -> None:
+        self._tell(f"photo/{photo.id}", self.project.save_photo(photo, self._base_photos.get(photo.id)))
+        self._base_photos[photo.id] = photo
+
+    def _write_camera(self, name: str, camera: Camera) -> None:
+        self._tell(f"camera/{name}", self.project.save_shared_camera(name, camera, self._base_cameras.get(name)))
+        self._base_cameras[name] = camera
+
+    def _write_models(self, models: Models) -> None:
+        self._tell("models", self.project.save_models(models.values(), self._base_models))
+        self._base_models = models
+
+    def _tell(self, key: str, clashes: list[str]) -> None:
+        for clash in clashes:
+            self.clashed.emit(key)
+            self.news.emit(clash)
 
     def _sum_up(self, photo_id: str) -> None:
         if self._proposals[photo_id]:

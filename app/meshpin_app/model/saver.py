@@ -25,6 +25,7 @@ class Saver(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.pending: Writes = {}
+        self.touched: set[str] = set()  # every key given to `soon` is added; it is for whoever asks to empty it
         self._first: Writes = {}
         self._errors: Errors = {}
         self._running: tuple[Writes, Future[Errors]] | None = None
@@ -42,6 +43,7 @@ class Saver(QObject):
         was_idle = not self.pending
         self.pending.pop(key, None)
         self.pending[key] = write
+        self.touched.add(key)
         if first:
             self._first[key] = write
         if not (self._timer.isActive() or self._running):

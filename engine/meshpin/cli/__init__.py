@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 import typer
 
-from meshpin.cli import carry_command, engine_commands, evaluate_command, project_commands, set_command, window_commands
+from meshpin.cli import (
+    carry_command,
+    engine_commands,
+    evaluate_command,
+    project_commands,
+    set_command,
+    team_commands,
+    window_commands,
+)
 from meshpin.cli.output import print_error
 from meshpin.errors import MeshpinError
 
@@ -21,6 +29,8 @@ app.command("refine")(engine_commands.refine)
 app.command("carry")(carry_command.carry)
 app.command("train")(engine_commands.train)
 app.command("evaluate")(evaluate_command.evaluate)
+app.command("divide")(team_commands.divide)
+app.command("agreement")(team_commands.agreement)
 app.command("export")(project_commands.export)
 app.command("synth")(engine_commands.synth)
 app.command("background")(engine_commands.background)

@@ -1,4 +1,4 @@
-"""Commands that measure: proposals against labels, and labels against each other."""
+"""The command that measures proposals against labels."""
 
 import json
 from pathlib import Path
@@ -34,12 +34,12 @@ def evaluate(
         if as_json:
             print(json.dumps(evaluation.numbers()))
         else:
-            tables = map(_aligned, (sheets.summary(evaluation), sheets.by_model(evaluation)))
+            tables = map(aligned, (sheets.summary(evaluation), sheets.by_model(evaluation)))
             print("\n\n".join([sheets.headline(evaluation), *tables, "\n".join(evaluation.notes)]).rstrip())
         if html:
             write_page(evaluation, html, report=report)
 
 
-def _aligned(sheet: list[list[str]]) -> str:
+def aligned(sheet: list[list[str]]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*sheet, strict=True))
     return "\n".join("   ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in sheet)

@@ -56,6 +56,7 @@ class Gauge:
     hull: np.ndarray  # (points, 3): of two placings of a mesh, the vertices furthest apart are among these
     pivot: np.ndarray  # a point that no symmetry moves
     is_ball: bool  # every turn is a symmetry
+    front: np.ndarray  # the rotation of a camera at azimuth 0
 
 
 @lru_cache(maxsize=64)
@@ -71,7 +72,8 @@ def gauge_of(model: Model) -> Gauge:
     points = (mesh.vertices - mesh.centre) / mesh.diameter
     is_solid = np.linalg.eigvalsh(np.cov(points.T))[0] > 1e-12
     hull = mesh.vertices[ConvexHull(points).vertices] if is_solid else mesh.vertices
-    return Gauge(twins, hull, symmetries.pivot(mesh.centre), any(abs(axis @ axes[0]) < PARALLEL for axis in axes))
+    is_ball = any(abs(axis @ axes[0]) < PARALLEL for axis in axes)
+    return Gauge(twins, hull, symmetries.pivot(mesh.centre), is_ball, view_rotation(model.up, 0, 0))
 
 
 def mssd(model: Model, estimate: Pose, truth: Pose) -> float:
@@ -128,7 +130,7 @@ def azimuths(model: Model, estimate: Pose, truth: Pose) -> tuple[float, float]:
     gauge = gauge_of(model)
     ours, theirs = (pose.inverse().translation - gauge.pivot for pose in (estimate, truth))
     twins = gauge.twins.rotations @ ours
-    right, _, forward = view_rotation(model.up, 0, 0)
+    right, _, forward = gauge.front
     found, true = (
         float(np.degrees(np.arctan2(towards @ right, -towards @ forward)))
         for towards in (twins[(twins @ theirs).argmax()], theirs)

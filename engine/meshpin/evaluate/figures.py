@@ -30,6 +30,7 @@ class FalsePositive:
     proposal: int  # where it is in the case's proposals
     score: float
     cause: Cause
+    mssd: float  # from the nearest truth of its model, as in `Table`
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,7 +199,8 @@ def _false_positives(table: Table, claimed: np.ndarray) -> Iterator[FalsePositiv
             cause = "duplicate"
         elif (table.overlaps[row] >= SAME_BOX).any() or np.isfinite(table.mssd[row]).any():
             cause = "wrong pose"
-        yield FalsePositive(table.case, table.model, int(table.rows[row]), float(table.scores[row]), cause)
+        score, error = float(table.scores[row]), float(table.mssd[row].min(initial=np.inf))
+        yield FalsePositive(table.case, table.model, int(table.rows[row]), score, cause, error)
 
 
 def _worst(false_positives: Iterable[FalsePositive]) -> list[FalsePositive]:

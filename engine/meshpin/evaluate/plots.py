@@ -37,7 +37,7 @@ def curves_svg(curves: Mapping[str, Curve], inks: Inks) -> str:
             300 + index // 2 * 18,
         )
         parts += [f'<polyline points="{points}" {pen}/>', f'<path d="M{x} {y - 4}h16" {pen}/>']
-        parts += [_text(x + 22, y, f"{label}  {curve.area:.2f}", "start")]
+        parts += [_text(x + 22, y, f"{label}: {curve.area:.2f}", "start")]
     return _svg(parts, "Recall", "Precision", inks)
 
 

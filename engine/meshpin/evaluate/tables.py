@@ -74,7 +74,7 @@ def tables_of(case: Case, models: Iterable[Model]) -> list[Table]:
     """A table for each of `models` that the case has a truth or a proposal of."""
     known = {model.id: model for model in models}
     rows, columns = _by_model(case.proposals, known), _by_model(case.truths, known)
-    true_boxes = {name: _boxes(known[name].mesh, [case.truths[n] for n in each]) for name, each in columns.items()}
+    true_boxes = {name: boxes_of(known[name].mesh, [case.truths[n] for n in each]) for name, each in columns.items()}
     return [
         _table(case, model, rows.get(name, []), columns.get(name, []), true_boxes)
         for name, model in known.items()
@@ -85,7 +85,7 @@ def tables_of(case: Case, models: Iterable[Model]) -> list[Table]:
 def _table(case: Case, model: Model, rows: list[int], columns: list[int], true_boxes: dict[str, np.ndarray]) -> Table:
     rows = sorted(rows, key=lambda row: -case.proposals[row].score)
     proposals, truths = [case.proposals[row] for row in rows], [case.truths[column] for column in columns]
-    poses, boxes = Motions.of([proposal.camera_from_model for proposal in proposals]), _boxes(model.mesh, proposals)
+    poses, boxes = Motions.of([proposal.camera_from_model for proposal in proposals]), boxes_of(model.mesh, proposals)
     errors = [mssd_of_many(model, poses, truth.camera_from_model, MSSD_LIMITS[-1]) for truth in truths]
     mssd = np.reshape(errors, (len(truths), len(rows))).T
     its_boxes = true_boxes.get(model.id, np.zeros((0, 4)))
@@ -148,7 +148,7 @@ def _mspd(model: Model, proposal: Proposal, truth: Truth) -> float:
     return scale * mspd(model, *poses, truth.camera, proposal.camera, MSPD_LIMITS[-1] / scale)
 
 
-def _boxes(mesh: Mesh, posed: Sequence[Proposal | Truth]) -> np.ndarray:
+def boxes_of(mesh: Mesh, posed: Sequence[Proposal | Truth]) -> np.ndarray:
     """Round all of the model, hidden or not, as far as the photo goes."""
     boxes, by_camera = np.zeros((len(posed), 4)), defaultdict(list)
     for index, each in enumerate(posed):

@@ -13,7 +13,6 @@ from meshpin.geometry import Proposal
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.labels import MeasuredModels
 from meshpin.project import Instance, PhotoRecord, Project, review
-from meshpin.project.changes import check_unchanged
 from meshpin.project.store import Report, refuse
 from meshpin.words import counted
 
@@ -78,7 +77,6 @@ def evaluate_project(
     for index, photo in enumerate(photos):
         yield Progress(photo.name, index / len(photos))
         try:
-            check_unchanged(project, photo)
             case, assisted = _case(project, photo, models, reasons)
         except MeshpinError as error:
             report(error)

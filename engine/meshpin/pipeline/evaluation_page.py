@@ -87,7 +87,7 @@ def _false_positives(evaluation: Evaluation, report: Report) -> list[str]:
     for number, false in enumerate(worst):
         what, where = map(escape, sheets.caption(evaluation, false))
         try:
-            close = _image(sheets.picture(evaluation, false, 468, close=True), what)
+            close = _image(sheets.picture(evaluation, false, 280, close=True), what)
             whole = _image(sheets.picture(evaluation, false, 1200, close=False), what)
         except MeshpinError as error:
             report(error)
@@ -97,8 +97,7 @@ def _false_positives(evaluation: Evaluation, report: Report) -> list[str]:
             f'<a class="card" href="#photo-{number}">{close}{what}<small>{where}</small></a>'
             f'<a class="photo" id="photo-{number}" href="#back">{whole}{what}<small>{path}. Click to close.</small></a>'
         ]
-    about = f"{sheets.KEY} Click one to open its photo." if worst else "There are none in the complete photos."
-    return [f"<h2>The worst false positives</h2><p>{about}</p>", "".join(cards)]
+    return [f"<h2>The worst false positives</h2><p>{sheets.about_false_positives(worst)}</p>", "".join(cards)]
 
 
 def _confusions(figures: Figures) -> dict[str, str]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from meshpin.evaluate import Figures
+from meshpin.evaluate import Figures, Truth
 from meshpin.evaluate.figures import BOX_OVERLAPS, MPPE_VIEWS, TOPS, VIEWS, FalsePositive
 from meshpin.evaluate.plots import Inks, confusion_svg, curves_svg
+from meshpin.geometry import Proposal
 from meshpin.pipeline.evaluating import Evaluation, Labels
 from meshpin.pipeline.labels import compared
 from meshpin.pipeline.sources import load_mesh
@@ -15,7 +16,6 @@ Sheet = list[list[str]]  # rows of cells; the first row and the first column are
 LABELS: dict[Labels, str] = {"all": "All labels", "independent": "Independent", "assisted": "Began as proposals"}
 SPLITS = {"test": "The test split", "val": "The val split", "train": "The train split"}
 SPLITS |= {"none": "Photos of no split", "all": "Every split"}
-KEY = "Orange is the proposal, and blue the accepted poses."
 
 
 def headline(evaluation: Evaluation) -> str:
@@ -58,18 +58,26 @@ def plots(figures: Figures, inks: Inks, views: int = MPPE_VIEWS) -> dict[str, st
     return drawn | {f"Confusion of {views} viewpoints": confusion_svg(figures.confusion[views], inks)}
 
 
+def about_false_positives(worst: list[FalsePositive]) -> str:
+    key = "Orange is the proposal, and blue the accepted poses. Click one to open its photo."
+    return key if worst else "There are none in the complete photos."
+
+
 def caption(evaluation: Evaluation, false: FalsePositive) -> tuple[str, str]:
     """What is wrong, and where."""
     where = f"{evaluation.mistakes[false].photo.name}, score {false.score:.3g}"
-    return f"{evaluation.names[false.model]}: {false.cause}", where
+    is_near = false.cause == "wrong pose" and np.isfinite(false.mssd)  # so it may look right, and be off in depth
+    return f"{evaluation.names[false.model]}: {f'MSSD {false.mssd:.2f}' if is_near else false.cause}", where
 
 
 def picture(evaluation: Evaluation, false: FalsePositive, side: int, *, close: bool) -> np.ndarray:
     project, mistake, models = evaluation.project, evaluation.mistakes[false], evaluation.project.models()
-    shown = [truth for truth in mistake.truths if truth.model == false.model or false.cause == "wrong model"]
+    shown: list[Truth | Proposal] = [
+        *(truth for truth in mistake.truths if truth.model == false.model or false.cause == "wrong model"),
+        mistake.proposal,
+    ]
     *truths, proposal = [
-        (load_mesh(project.file(models[each.model])), each.camera_from_model, each.camera)
-        for each in (*shown, mistake.proposal)
+        (load_mesh(project.file(models[each.model])), each.camera_from_model, each.camera) for each in shown
     ]
     return compared(project.file(mistake.photo), truths, proposal, side, close=close)
 

@@ -1,6 +1,7 @@
 """What a project stores: format version 1. Records never change; `msgspec.structs.replace` makes an edited copy."""
 
 import getpass
+import os
 import uuid
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
@@ -13,6 +14,7 @@ from meshpin.geometry.pin_fitting import Pixel
 from meshpin.geometry.symmetry import Point, Symmetries
 
 FORMAT_VERSION = 1
+NAME_VARIABLE = "MESHPIN_USER"
 
 Id = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]  # safe as a file name
 Flag = Literal["occluded", "truncated", "difficult"]
@@ -24,6 +26,14 @@ MILLIMETRES: dict[Unit, float | None] = {"mm": 1, "cm": 10, "m": 1000, "in": 25.
 
 def new_id() -> str:
     return uuid.uuid4().hex[:12]
+
+
+def user_name() -> str:
+    """Who is at work: the name in `NAME_VARIABLE`, or else the account's."""
+    try:
+        return os.environ.get(NAME_VARIABLE, "").strip() or getpass.getuser()
+    except (KeyError, OSError):  # an account with no name, as in containers
+        return ""
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -71,6 +81,7 @@ class Provenance(Record, frozen=True):
     version: str = ""  # of the engine
     corrected: bool = False  # moved by hand since it began
     bulk: bool = False  # accepted together with others
+    blind: bool = False  # made with no proposal in sight, and without Refine
 
     @property
     def is_assisted(self) -> bool:
@@ -79,11 +90,7 @@ class Provenance(Record, frozen=True):
 
     @classmethod
     def now(cls, how: How, method: str = "", version: str = "") -> Self:
-        try:
-            who = getpass.getuser()
-        except (KeyError, OSError):  # an account with no name, as in containers
-            who = ""
-        return cls(who, datetime.now(UTC).replace(microsecond=0), how, method, version)
+        return cls(user_name(), datetime.now(UTC).replace(microsecond=0), how, method, version)
 
 
 class Instance(Record, frozen=True):
@@ -98,6 +105,7 @@ class Instance(Record, frozen=True):
     pins: tuple[Pin, ...] = ()
     confidence: float | None = None  # the engine's, for as long as the pose is as it proposed
     uncertainty: Uncertainty | None = None
+    approver: str = ""  # the second person, while it is approved
 
     @property
     def is_accepted(self) -> bool:
@@ -138,10 +146,21 @@ class PhotoRecord(Record, frozen=True):
     complete: bool = False
     skipped: bool = False  # set aside as not worth annotating
     instances: tuple[Instance, ...] = ()
+    assignee: str = ""  # who is to label it
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+
+class SecondLabels(Record, frozen=True):
+    """One person's own labelling of a photo, kept apart from the project's so that the two can be compared."""
+
+    who: str
+    camera: Camera | None = None  # if they settled or changed it
+    complete: bool = False
+    skipped: bool = False
+    instances: tuple[Instance, ...] = ()
 
 
 class StoredProposals(Record, frozen=True):

@@ -2,16 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
 from meshpin.errors import MeshpinError, naming
-from meshpin.formats.json_file import read_json, write_json
+from meshpin.files import write_atomically
+from meshpin.formats.json_file import json_bytes, parse_json, read_json, write_json
 from meshpin.geometry import Camera
-from meshpin.project.records import FORMAT_VERSION, ModelRecord, PhotoRecord, ProjectRecord, StoredProposals
+from meshpin.project.merge import Models, merged, merged_models
+from meshpin.project.records import FORMAT_VERSION, Instance, ModelRecord, PhotoRecord, ProjectRecord, StoredProposals
+from meshpin.project.sharing import announce, make_folder, turn_at
 
 PROJECT_FILE = "meshpin.json"
 
@@ -28,7 +32,11 @@ class _Version(msgspec.Struct):
 
 
 class Project:
-    """A folder of JSON files. Every read goes to the disk, and every save is one atomic replace."""
+    """A folder of JSON files. Every read goes to the disk, and every save is one atomic replace.
+
+    Give a save the `base` that the record was edited from, and what others have saved since is kept too. It then
+    returns a sentence for each thing that both changed. A damaged file of human work is never replaced.
+    """
 
     def __init__(self, folder: Path | str) -> None:
         """Open the project in `folder`."""
@@ -37,18 +45,20 @@ class Project:
             self.folder = self.folder.parent
         if not (self.folder / PROJECT_FILE).is_file():
             raise MeshpinError(f"{folder}: not a Meshpin project (it has no {PROJECT_FILE})")
-        version = read_json(self.folder / PROJECT_FILE, _Version, "is damaged").format_version
-        if version > FORMAT_VERSION:
-            raise MeshpinError(f"{folder}: saved in format {version} by a newer Meshpin; upgrade to open it")
+        self._check_version()
 
     @classmethod
     def create(cls, folder: Path | str) -> Self:
         folder = Path(folder)
         if (folder / PROJECT_FILE).exists():
             raise MeshpinError(f"{folder}: there is a project here already")
-        write_json(folder / PROJECT_FILE, ProjectRecord())
-        with naming(folder, "cannot be written"), (folder / ".gitignore").open("a") as file:
-            file.write("\n/cache/\n")
+        with naming(folder, "cannot be written"):
+            folder.mkdir(parents=True, exist_ok=True)
+            with (folder / ".gitignore").open("a") as file:
+                file.write("\n/cache/\n.*.tmp\n")
+        with turn_at(folder, folder / PROJECT_FILE):
+            if not (folder / PROJECT_FILE).exists():  # or another program has just made it, and may have filled it
+                write_json(folder / PROJECT_FILE, ProjectRecord())
         return cls(folder)
 
     @classmethod
@@ -69,10 +79,16 @@ class Project:
         return (Path(os.path.relpath(path, self.folder)) if path.anchor == self.folder.anchor else path).as_posix()
 
     def models(self) -> dict[str, ModelRecord]:
+        self._check_version()
         return {model.id: model for model in read_json(self.folder / PROJECT_FILE, ProjectRecord, "is damaged").models}
 
-    def save_models(self, models: Iterable[ModelRecord]) -> None:
-        write_json(self.folder / PROJECT_FILE, ProjectRecord(models=tuple(models)))
+    def save_models(self, models: Iterable[ModelRecord], base: Models | None = None) -> list[str]:
+        ours, clashes = {model.id: model for model in models}, list[str]()
+        with self._changing(self.folder / PROJECT_FILE) as path:
+            theirs = self.models()
+            ours = ours if base is None else merged_models(base, ours, theirs, clashes.append)
+            write_record(path, ProjectRecord(models=tuple(ours.values())))
+        return clashes
 
     def photos(self, report: Report = refuse) -> list[PhotoRecord]:
         """Every photo, in the natural order of their paths. A damaged file is reported and left as it is."""
@@ -89,16 +105,30 @@ class Project:
         photo = read_json(path, PhotoRecord, "is damaged")
         if photo.id != photo_id:
             raise MeshpinError(f"{path}: is a stray copy of {photo.id}.json")
+        check_distinct(path, photo.instances)
         return photo
 
-    def save_photo(self, photo: PhotoRecord) -> None:
-        write_json(self._path("annotations", photo.id), photo)
+    def has_photo(self, photo_id: str) -> bool:
+        return self._path("annotations", photo_id).exists()
 
-    def remove_photo(self, photo_id: str) -> None:
-        """Delete a photo's annotations and proposals. The photo itself stays."""
-        for path in (self._path("annotations", photo_id), self._path("proposals", photo_id)):
-            with naming(path, "cannot be removed"):
-                path.unlink(missing_ok=True)
+    def save_photo(self, photo: PhotoRecord, base: PhotoRecord | None = None) -> list[str]:
+        clashes: list[str] = []
+        with self._changing(self._path("annotations", photo.id)) as path:
+            theirs = self.photo(photo.id) if path.exists() else None
+            if base and theirs:
+                photo = merged(base, photo, theirs, clashes.append)
+            self._write_photo(photo)
+        return clashes
+
+    def remove_photo(self, photo_id: str) -> list[str]:
+        """Delete a photo's record and proposals, unless it has a pose. The photo itself stays."""
+        with self._changing(self._path("annotations", photo_id)) as path:
+            if path.exists() and _has_poses(photo := Project.photo(self, photo_id)):
+                return [f"{photo.name}: has poses, so it stays in the project."]
+            for each in (path, self._path("proposals", photo_id)):
+                with naming(each, "cannot be removed"):
+                    each.unlink(missing_ok=True)
+        return []
 
     def proposals(self, photo_id: str) -> StoredProposals:
         path = self._path("proposals", photo_id)
@@ -108,7 +138,8 @@ class Project:
         return self._path("proposals", photo_id).exists()
 
     def save_proposals(self, photo_id: str, proposals: StoredProposals) -> None:
-        write_json(self._path("proposals", photo_id), proposals)
+        with self._changing(self._path("proposals", photo_id)) as path:
+            write_json(path, proposals)
 
     def camera(self, photo: PhotoRecord) -> Camera:
         """The camera in force: the shared one, or else the photo's own."""
@@ -117,16 +148,61 @@ class Project:
     def shared_camera(self, name: str) -> Camera:
         return read_json(self._path("cameras", name), Camera)
 
-    def save_shared_camera(self, name: str, camera: Camera) -> None:
-        write_json(self._path("cameras", name), camera)
+    def save_shared_camera(self, name: str, camera: Camera, base: Camera | None = None) -> list[str]:
+        with self._changing(self._path("cameras", name)) as path:
+            theirs = self.shared_camera(name) if path.exists() else None
+            write_json(path, camera)
+        if base and theirs and theirs not in (base, camera):
+            return [f"The camera {name} was also changed elsewhere, to a focal length of {theirs.fx:g}. Yours stands."]
+        return []
 
     def has_shared_camera(self, name: str) -> bool:
         return self._path("cameras", name).exists()
+
+    def _write_photo(self, photo: PhotoRecord) -> None:
+        write_record(self._path("annotations", photo.id), photo)
+
+    def _check_version(self) -> None:
+        self._refuse_newer(read_json(self.folder / PROJECT_FILE, _Version, "is damaged"))
+
+    def _refuse_newer(self, stored: _Version) -> None:
+        if (version := stored.format_version) > FORMAT_VERSION:
+            raise MeshpinError(f"{self.folder}: saved in format {version} by a newer Meshpin; upgrade to open it")
+
+    @contextmanager
+    def _changing(self, path: Path) -> Iterator[Path]:
+        """Read and write `path` inside. Nothing goes into a project that has since moved, or become newer."""
+        with naming(path, "cannot be written"):
+            if not (self.folder / PROJECT_FILE).is_file():
+                raise MeshpinError(f"{self.folder}: the project is no longer there")
+            with suppress(ValueError):  # a conflict in the project file is no reason to leave a photo unsaved
+                self._refuse_newer(parse_json((self.folder / PROJECT_FILE).read_bytes(), _Version))
+            with turn_at(self.folder, path):
+                make_folder(path.parent)
+                yield path
+                announce(self.folder, path)
 
     def _path(self, kind: str, name: str) -> Path:
         if not re.fullmatch(r"[\w-]+", name):
             raise MeshpinError(f"{name!r} cannot name a file in {self.folder / kind}: use letters, digits, - and _")
         return self.folder / kind / f"{name}.json"
+
+
+def write_record(path: Path, record: msgspec.Struct) -> None:
+    """Only if it can be read back. A number that is not finite, for one, cannot."""
+    content = json_bytes(record)
+    parse_json(content, type(record))
+    write_atomically(path, content)
+
+
+def check_distinct(path: Path, instances: tuple[Instance, ...]) -> None:
+    """Resolving a conflict by keeping both sides can leave two of one id, and an edit would drop either."""
+    if len({instance.id for instance in instances}) < len(instances):
+        raise MeshpinError(f"{path}: is damaged (two instances have the same id)")
+
+
+def _has_poses(photo: PhotoRecord) -> bool:
+    return any(instance.state != "rejected" for instance in photo.instances)
 
 
 def natural_order(text: str) -> list[str | int]:
