@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from meshpin.errors import MeshpinError
 from meshpin.pipeline.events import DeviceName
 from meshpin.project import Project
-from meshpin_app.display import check_display, missing_library
+from meshpin_app.display import check_opengl, start_qt
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -40,18 +39,7 @@ def run(project: Path | None, device: DeviceName = "auto") -> int:
 
 def application() -> "QApplication":
     """Start Qt, or say what this machine lacks."""
-    check_display()
-    try:
-        from PySide6.QtCore import Qt
-        from PySide6.QtGui import QOpenGLContext
-        from PySide6.QtWidgets import QApplication
-    except ImportError as error:
-        raise missing_library(error) from error
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
-    app = QApplication(["meshpin"])
+    app = start_qt()
+    check_opengl()
     sys.setswitchinterval(THREAD_TURN)
-    if not QOpenGLContext().create():
-        raise MeshpinError(
-            "the window needs OpenGL, which this display lacks; install a driver, such as libgl1-mesa-dri"
-        )
     return app

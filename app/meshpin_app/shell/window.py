@@ -52,7 +52,6 @@ class MainWindow(QMainWindow):
         centre.setLayout(self._layout)
         self.setCentralWidget(centre)
         self.setAcceptDrops(True)
-        self.setWindowIcon(theme.icon("cube-scan", theme.current().accent))
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self.restoreGeometry(self.preferences.layout("window"))
 

@@ -7,6 +7,7 @@ import typer
 
 from meshpin.cli import (
     carry_command,
+    doctor_command,
     engine_commands,
     evaluate_command,
     project_commands,
@@ -34,6 +35,7 @@ app.command("agreement")(team_commands.agreement)
 app.command("export")(project_commands.export)
 app.command("synth")(engine_commands.synth)
 app.command("background")(engine_commands.background)
+app.command("doctor")(doctor_command.doctor)
 
 LIST_OPTIONS = ("--photos", "--models", "--candidates")
 
