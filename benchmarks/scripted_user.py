@@ -108,7 +108,7 @@ class ScriptedUser:
         if selection.instance in selection.awaiting and self.choose(target):
             return "another proposal"
         corners = target.box.corners[::2] + self.rng.normal(0, BOX_NOISE, (2, 2)) * target.box[2:]
-        self.actions["box"] += 1
+        self.actions["box"] += 1  # a drag with the right button
         self.space.detection.in_box(Box.around(corners.clip(0, np.array(target.camera.size) - 1)))
         self.settle()
         if self.is_right(target) or self.choose(target):
@@ -144,14 +144,14 @@ class ScriptedUser:
     def pin(self, target: Target) -> None:
         """Each pin goes on the visible point that is furthest from where it belongs."""
         pinning, true = self.space.pinning, target.camera.project(target.pose.apply(target.points))
-        self.press("P", "pin tool")
         used = np.full(len(true), np.inf)
         while not self.is_right(target) and len(pinning.pins) < MOST_PINS:
             shown = self.selection.instance
             at = shown.camera.project(shown.camera_from_model.apply(target.points)) if shown else true.mean(0)
             index = np.argmax(np.linalg.norm(at - true, axis=1) * np.minimum(used / max(target.visible[2:]), 0.5))
-            self.actions["pins"] += 2
-            pinning.put(pinning.take(tuple(target.points[index])), true[index] + self.rng.normal(0, PIN_NOISE, 2))
+            self.actions["pins"] += 2  # a click in the 3D view, which takes up the tool, and one in the photo
+            pinning.pick(tuple(target.points[index]))
+            pinning.put(pinning.take(pinning.picked), true[index] + self.rng.normal(0, PIN_NOISE, 2))
             used = np.minimum(used, np.linalg.norm(true - true[index], axis=1))
 
     def press(self, key: str, kind: str) -> None:

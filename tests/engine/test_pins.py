@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from meshpin.geometry import Camera, Pin, Pose, Proposal
+from meshpin.geometry import Camera, Model, Pin, Pose, Proposal
+from meshpin.geometry.pin_starts import Ground, likely_start
 from meshpin.geometry.pins import shared_focal, solve_pins
 from meshpin.geometry.pose import angle_between, rotation_from_vector
 from meshpin.render.picking import point_under
@@ -123,3 +124,15 @@ def test_picking_snaps_to_visible_corners_only(camera):
     hidden = points[:8, 2].argmax()
     assert POSE.apply(point_under(MESH, POSE, camera, pixels[hidden], 4))[2] < points[hidden, 2] - 5
     assert point_under(MESH, POSE, camera, (5, 5), 8) is None
+
+
+@pytest.mark.parametrize("views", ["upright", "any"])
+def test_two_pins_give_the_whole_pose_of_a_model_that_stands_as_another_does(views):
+    mesh = bracket()
+    true = pose_of(mesh)
+    model, beside = Model(mesh, views=views), true @ Pose(rotation_from_vector([0, 0, 1.0]), [150, 40, 0])
+    points = mesh.vertices[[mesh.vertices[:, 2].argmax(), mesh.vertices[:, 0].argmax()]]
+    pins = [Pin(tuple(point), tuple(CAMERA.project(true.apply(point)))) for point in points]
+    start = Proposal("", pose_of(mesh, azimuth=150, elevation=10, position=(0, 0, 5)), CAMERA)
+    start = likely_start(pins, model, start, Ground.under([(Model(mesh, views="upright"), beside, 1.0)]), 1.0)
+    assert (pixel_error(mesh, solve_pins(pins, mesh, CAMERA, start), true) < 4) == (views == "upright")

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
-from meshpin.geometry import Box, Camera, Mesh, Pin, Pose, Proposal
+from meshpin.geometry import Box, Camera, Mesh, Model, Pin, Pose, Proposal
 from meshpin.geometry.pin_rivals import rival_poses
+from meshpin.geometry.pin_starts import Ground, likely_start
 from meshpin.geometry.pins import DOUBTS, ENOUGH, PinFit, residuals, solve_pins
 from meshpin.geometry.pose import angle_between
 from meshpin.geometry.symmetry import Point
@@ -219,10 +220,22 @@ class Pinning(QObject):
     def _solve(self, instance: Instance, mesh: Mesh, camera: Camera) -> PinFit:
         seen = not moves.why_unseen(instance.camera_from_model, mesh, instance.camera)
         pose = instance.camera_from_model if seen else moves.into_view(instance.camera_from_model, mesh, camera)
-        start = Proposal(instance.model, pose, instance.camera)
+        start = self._standing(instance, mesh, Proposal(instance.model, pose, instance.camera))
         fit = solve_pins(instance.pins, mesh, camera, start, hold_focal=self._holds_focal(instance))
         self._solved = self._problem(instance), fit
         return fit
+
+    def _standing(self, instance: Instance, mesh: Mesh, start: Proposal) -> Proposal:
+        """An upright model most likely stands as the photo's accepted ones do."""
+        selection, records = self._selection, self._editor.document.models
+        others = [
+            (Model(its_mesh, record.up, record.views), each.camera_from_model, record.millimetres)
+            for each in selection.instances
+            if each.is_accepted and each.id != instance.id
+            if (record := records.get(each.model)) and (its_mesh := selection.assets.mesh(each.model))
+        ]
+        own = records[instance.model]
+        return likely_start(instance.pins, Model(mesh, own.up, own.views), start, Ground.under(others), own.millimetres)
 
     def _holds_focal(self, instance: Instance) -> bool:
         return self._selection.photo is not None and review.focal_is_held(self._selection.photo, instance.id)
