@@ -68,7 +68,7 @@ class Gizmo:
         marks: list[Mark] = []
         for part, segments in self.parts(view).items():
             if part == lit or not alone:
-                width = 2.6 if part == lit and not alone else 1.2 if part.turns else 2.0
+                width = 3.0 if part == lit and not alone else 1.6 if part.turns else 2.2
                 marks.append(Lines(segments, COLOURS[part.axis], width, 0.85 if part.turns else 1))
                 if not part.turns:
                     tail, tip = view.to_screen(segments[0])

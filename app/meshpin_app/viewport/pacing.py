@@ -20,11 +20,11 @@ class Pacing(QTimer):
 
     @contextmanager
     def step(self, *, first: bool) -> Iterator[None]:
-        """All hear of the first step at once, since it may change the photo's state. The others only move things."""
+        """All hear of the first step at once, since it may make an instance. The others only move things."""
         if first:
             yield
             return
-        with QSignalBlocker(self._selection), QSignalBlocker(self._selection.listed):
+        with QSignalBlocker(self._selection):
             yield
         if not self.isActive():
             self.start()

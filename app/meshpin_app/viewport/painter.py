@@ -72,13 +72,11 @@ class Painter:
         if self._kept is None or self._kept.size() != QSize(*size):
             self._kept = QOpenGLFramebufferObject(*size)
         if photo is self._kept_photo and placing == self._kept_placing:
-            gloo.flush()
-            QOpenGLFramebufferObject.blitFramebuffer(None, self._kept)
+            _copy(self._kept, None)
             return
         _clear()
         self._photo.draw(photo, view, ratio)
-        gloo.flush()
-        QOpenGLFramebufferObject.blitFramebuffer(self._kept, None)
+        _copy(None, self._kept)
         self._kept_photo, self._kept_placing = photo, placing
 
     def _draw_overlays(self, frame: Frame, view: View, ratio: float) -> list[Lines]:
@@ -126,6 +124,12 @@ class Painter:
             tags.append(Tag(text, np.array([left + width / 2, view.screen[1] - CORNER_GAP - HEIGHT / 2]), colour))
             left += width + 6
         return tags
+
+
+def _copy(source: QOpenGLFramebufferObject | None, target: QOpenGLFramebufferObject | None) -> None:
+    """None is the screen."""
+    gloo.flush()  # vispy queues its commands, and Qt does not
+    QOpenGLFramebufferObject.blitFramebuffer(target, source)  # type: ignore[arg-type]
 
 
 def _clear() -> None:

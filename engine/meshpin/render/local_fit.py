@@ -28,18 +28,21 @@ def local_fit(pixels: np.ndarray, segments: np.ndarray) -> np.ndarray:
     _, near = KDTree(middles).query(middles, range(1, min(NEIGHBOURS, len(middles)) + 1))
     along = np.exp(0.5j * np.angle(((along @ [1, 1j]) ** 2)[near].sum(1)))  # a dense mesh's outline zigzags
     strip = np.arange(-ALONG, ALONG + 1, 2)[:, None] + 1j * np.arange(-REACH - 1, REACH + 2)
-    places = (middles @ [1, 1j])[:, None, None] + along[:, None, None] * strip
-    profiles = _sampled(pixels, places).mean(1, dtype=np.float32)
-    steps = np.abs(profiles[:, 2:] - profiles[:, :-2]).max(-1)
-    agreeing = (along[near] * along[:, None].conj()).real[..., None]  # neighbours may run the other way
-    steps = (np.where(agreeing > 0, steps[near], steps[near][..., ::-1]) * agreeing**2).mean(1)
+    places = np.multiply(along[:, None], strip[:, None], dtype=np.complex64)
+    places += (middles @ [1, 1j])[:, None].astype(np.complex64)
+    profiles = _sampled(pixels, places).mean(0, dtype=np.float32)
+    red, green, blue = np.moveaxis(np.abs(profiles[:, 2:] - profiles[:, :-2]), -1, 0)
+    steps = np.maximum(np.maximum(red, green), blue)
+    agreeing = (along[near] * along[:, None].conj()).real.astype(np.float32)
+    either_way = np.concatenate([steps, steps[:, ::-1]])[near + len(steps) * (agreeing < 0)]  # as the neighbour runs
+    steps = (agreeing[:, None] ** 2 @ either_way)[:, 0] / near.shape[1]
     padded = np.pad(steps, ((0, 0), (1, 1)))
     peaks = steps * ((steps >= padded[:, :-2]) & (steps >= padded[:, 2:]))
     here, strongest = peaks[:, REACH - ON : REACH + ON + 1].max(1), peaks.max(1)
     fits = np.where(strongest < FAINTEST, Fit.NONE, Fit.OFF)
     fits[here >= np.maximum(FAINTEST, OUTSHONE * strongest)] = Fit.ON
     fits[((middles < 0) | (middles > np.subtract(pixels.shape[1::-1], 1))).any(1)] = Fit.NONE
-    return (fits[near][..., None] == np.arange(len(Fit))).sum(1).argmax(1)
+    return np.eye(len(Fit))[fits[near.T]].sum(0).argmax(1)
 
 
 def _sampled(pixels: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -48,6 +51,6 @@ def _sampled(pixels: np.ndarray, places: np.ndarray) -> np.ndarray:
     x, y = places.real.clip(0, width - 1), places.imag.clip(0, height - 1)
     left, top = int(x.min()), int(y.min())
     part = pixels[top : int(y.max()) + 2, left : int(x.max()) + 2]
-    maps = np.stack([x - left, y - top], -1, dtype=np.float32).reshape(len(places), -1, 2)
+    maps = np.stack([x - left, y - top], -1, dtype=np.float32).reshape(-1, places.shape[-1], 2)
     chunks = [cv2.remap(part, maps[at : at + 30_000], None, cv2.INTER_LINEAR) for at in range(0, len(maps), 30_000)]
     return np.concatenate(chunks).reshape(*places.shape, 3)
