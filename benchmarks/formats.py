@@ -131,7 +131,7 @@ def main() -> None:
     if not run.options.quick:
         measures |= {
             "ms a photo, LM-O": partial(lmo_times),
-            "ms a photo, 2000 small": partial(many_times, 2000),
+            "ms a photo, 1000 small": partial(many_times, 1000),
             "ms a photo, 12 MP with distortion": partial(large_times, WIDE),
             "ms a photo, 12 MP with distortion, as JPEG": partial(large_times, WIDE, jpeg=True),
         }

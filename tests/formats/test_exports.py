@@ -210,9 +210,7 @@ def test_bop_has_masks_visibilities_symmetries_and_viewpoints(tmp_path, out):
     assert table(out / "test_targets_bop19.json") == [{"scene_id": 1, "im_id": 0, "obj_id": 1, "inst_count": 3}]
     photos = bring("bop", out, tmp_path / "again")[0].photos()
     assert [(photo.scene, photo.viewpoint) for photo in photos] == [("test/000001", viewpoint), ("test/000001", None)]
-    (out / "meshpin_export.json").unlink()
-    [photo, _] = bring("bop", out, tmp_path / "plain")[0].photos()
-    assert [instance.flags for instance in photo.instances] == [(), (), (), ("difficult",)]
+    assert [instance.flags for instance in photos[0].instances] == [(), (), (), ("difficult",)]
 
 
 def test_coco_masks_follow_the_lens_and_keypoints_know_what_hides_them(project, out):

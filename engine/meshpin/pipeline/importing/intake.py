@@ -161,7 +161,8 @@ def _restored(
     origin: PhotoOrigin, camera: Camera | None, instances: Sequence[Instance], published: dict[str, Any]
 ) -> tuple[Camera | None, Sequence[Instance], dict[str, Any]]:
     if len(origin.flags) == len(instances):
-        instances = [replace(instance, flags=flags) for instance, flags in zip(instances, origin.flags, strict=True)]
+        flagged = zip(instances, origin.flags, strict=True)
+        instances = [replace(instance, flags=tuple(sorted({*instance.flags, *flags}))) for instance, flags in flagged]
     if all(instance.provenance.how == "import" for instance in instances):  # and not solved afresh
         camera = camera and dataclasses.replace(camera, source=origin.focal_source)
         instances = [replace(i, camera=dataclasses.replace(i.camera, source=origin.focal_source)) for i in instances]
