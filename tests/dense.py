@@ -9,6 +9,6 @@ def dense_covariance(background, mask, ridge, dtype=np.float64):
     offsets = cells[:, None] - cells
     dy, dx = np.moveaxis(offsets.clip(-reach, reach) + reach, -1, 0)
     blocks = background.autocovariance[dy, dx] * (np.abs(offsets) <= reach).all(-1)[..., None, None]
-    matrix = blocks.transpose(0, 2, 1, 3).reshape(31 * len(cells), -1).astype(dtype, copy=False)
+    matrix = blocks.transpose(0, 2, 1, 3).reshape(len(background.mean) * len(cells), -1).astype(dtype, copy=False)
     matrix[np.diag_indices_from(matrix)] += ridge
     return matrix

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from meshpin.choices import RefineMethod
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Proposal
 from meshpin.pipeline.events import Event, Found, RefineOptions, Sampled
@@ -42,14 +43,14 @@ class Refinement(QObject):
         chains = self.samples[-1].chains if self.running and self.samples else ()
         return max(chains, key=lambda chain: chain.score, default=None)
 
-    def start(self) -> None:
+    def start(self, method: RefineMethod = "auto") -> None:
         self._engine.stop()
         photo, instance = self._selection.photo, self._selection.instance
         if not (photo and instance and self._selection.ready):
             return
         self._document.save_settings()
         start = Proposal(instance.model, instance.camera_from_model, instance.camera)
-        options = RefineOptions(seed=self._runs)  # so that refining again tries other moves
+        options = RefineOptions(method, seed=self._runs)  # so that refining again tries other moves
         try:
             job = refine_job(self._document.project, photo, [start], options, instance.id, self._document.teaching())
         except MeshpinError as error:

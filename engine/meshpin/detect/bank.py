@@ -11,7 +11,7 @@ from meshpin.compute import Array, Device, to_host
 from meshpin.detect.templates import make_templates, template_scale, template_shape
 from meshpin.features.hog import CELL
 from meshpin.formats.arrays import read_cached, write_cached
-from meshpin.geometry import Model
+from meshpin.geometry import Mesh, Model
 from meshpin.geometry.views import view_rotations
 
 OUTLINE_POINTS = 16
@@ -37,10 +37,19 @@ class Bank:
     templates: Array  # (views, rows, columns, components)
 
 
-def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) -> Generator[float, None, Bank]:
-    """Read a bank from the folder `cache`, or else make it and keep it there, yielding the fraction done."""
-    rotations = view_rotations(model.up, model.views, spec.step)
-    mesh = model.mesh
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """Cameras in which each of a mesh's views has the size of a template, and is centred in one frame."""
+
+    focals: np.ndarray
+    centres: np.ndarray
+    outlines: np.ndarray
+    translations: np.ndarray
+    intrinsics: np.ndarray
+    cells: tuple[int, int]  # rows and columns
+
+
+def frame_views(mesh: Mesh, rotations: np.ndarray, spec: BankSpec) -> Framing:
     in_view = (mesh.extremes - mesh.centre) / mesh.diameter @ rotations.swapaxes(1, 2) + [0, 0, spec.distance]
     plane = in_view[..., :2] / in_view[..., 2:]
     extents = np.ptp(plane, axis=1)
@@ -54,12 +63,18 @@ def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) 
     translations = np.array([0, 0, spec.distance * mesh.diameter]) - rotations @ mesh.centre
     intrinsics = np.eye(3) * focals[:, None, None]
     intrinsics[:, :2, 2], intrinsics[:, 2, 2] = centres, 1
-    shape = template_shape(mesh, device)
+    return Framing(focals, centres, outlines, translations, intrinsics, (rows, columns))
+
+
+def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) -> Generator[float, None, Bank]:
+    """Read a bank from the folder `cache`, or else make it and keep it there, yielding the fraction done."""
+    mesh, rotations = model.mesh, view_rotations(model.up, model.views, spec.step)
+    shape, framing = template_shape(mesh, device), frame_views(mesh, rotations, spec)
 
     def make(views: slice) -> np.ndarray:
         """In half precision, as they are stored, so that a cache changes no result."""
-        templates = make_templates(shape, rotations[views], translations[views], intrinsics[views], (rows, columns))
-        return to_host(templates).astype(np.float16)
+        cameras = rotations[views], framing.translations[views], framing.intrinsics[views]
+        return to_host(make_templates(shape, *cameras, framing.cells)).astype(np.float16)
 
     key = hashlib.sha256(repr((mesh.digest, model.up, model.views, spec)).encode()).hexdigest()[:24]
     path = cache and cache / "banks" / f"{key}.npz"
@@ -72,7 +87,7 @@ def load_bank(model: Model, spec: BankSpec, device: Device, cache: Path | None) 
             parts.append(make(slice(first, first + at_once)))
         templates = np.concatenate(parts)
         write_cached(path, templates=templates)
-    return Bank(spec, rotations, focals, centres, outlines, device.put(templates))
+    return Bank(spec, rotations, framing.focals, framing.centres, framing.outlines, device.put(templates))
 
 
 def _matches(templates: np.ndarray, count: int, first: np.ndarray) -> bool:

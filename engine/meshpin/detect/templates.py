@@ -32,27 +32,35 @@ def template_scale(extents: np.ndarray, cells: int = CELLS) -> np.ndarray:
     return CELL * np.sqrt(cells) / np.maximum(np.sqrt(extents.prod(-1)), extents.max(-1) / LONGEST)
 
 
-def make_templates(
+def rendered_hog(
     shape: Shape, rotations: np.ndarray, translations: np.ndarray, intrinsics: np.ndarray, cells: tuple[int, int]
 ) -> Array:
-    """Render poses, as `rasterise` takes them, and whiten their HOG into (poses, rows, columns, components).
-
-    Each is scaled so that its product with centred features has unit variance on ordinary photos. Scores then compare
-    across templates with no calibration: a score is a count of standard deviations above the background.
-    """
+    """Render poses, as `rasterise` takes them, into (poses, rows, columns, 31)."""
     device, count = device_of(shape.vertices), len(rotations)
     finer = np.broadcast_to(supersampled(intrinsics, SAMPLES), (count, 3, 3))
-    xp, size = device.xp, (cells[1] * CELL * SAMPLES, cells[0] * CELL * SAMPLES)
+    size = cells[1] * CELL * SAMPLES, cells[0] * CELL * SAMPLES
 
     def render(batch: slice) -> Array:
         raster = rasterise(shape, rotations[batch], translations[batch], finer[batch], size)
         return hog(shade(raster, rotations[batch], LIGHTING, SAMPLES))
 
+    return device.xp.concatenate(device.in_batches(render, count, RENDERED_TOGETHER))
+
+
+def make_templates(
+    shape: Shape, rotations: np.ndarray, translations: np.ndarray, intrinsics: np.ndarray, cells: tuple[int, int]
+) -> Array:
+    """Whiten the `rendered_hog` of poses into (poses, rows, columns, components).
+
+    Each is scaled so that its product with centred features has unit variance on ordinary photos. Scores then compare
+    across templates with no calibration: a score is a count of standard deviations above the background.
+    """
+    device, rendered = device_of(shape.vertices), rendered_hog(shape, rotations, translations, intrinsics, cells)
+
     def template(batch: slice) -> Array:
         features, mask = centred_components(rendered[batch]), rendered[batch].sum(-1) > NON_ZERO
         weights = whiten(features, mask, components().background, tolerance=TOLERANCE)
         own_score = (weights * features).sum((1, 2, 3), keepdims=True)
-        return weights / xp.sqrt(xp.maximum(own_score, np.float32(1e-9)))
+        return weights / device.xp.sqrt(device.xp.maximum(own_score, np.float32(1e-9)))
 
-    rendered = xp.concatenate(device.in_batches(render, count, RENDERED_TOGETHER))
-    return xp.concatenate(device.in_batches(template, count, WHITENED_TOGETHER))
+    return device.xp.concatenate(device.in_batches(template, len(rotations), WHITENED_TOGETHER))

@@ -46,6 +46,12 @@ def centred_components(cells: Array) -> Array:
     return (cells.reshape(-1, CHANNELS) @ basis - offset).reshape(*cells.shape[:-1], -1)
 
 
+def orientation_weights(weights: np.ndarray) -> np.ndarray:
+    """A template's (..., components) as (..., 9): what an edge is worth, by the direction of its gradient."""
+    channels = weights @ components().basis.T
+    return channels[..., :UNSIGNED] + channels[..., SIGNED : SIGNED + UNSIGNED]
+
+
 def photo_features(photo: Photo, crops: Crops, device: Device) -> Array:
     """(crops, rows, columns, components), to match templates with. Cells outside the photo say nothing: zero."""
     pyramid, photo_from_crop = pyramid_of(photo, device), crops.photo_from_crop(photo.camera)

@@ -16,9 +16,8 @@ from meshpin.pipeline.pool import distinct_among
 from meshpin.refine.candidates import chance
 
 SAME_BOX = 0.75  # the overlap past which the search in one box covers another
-WORTH_A_LOOK = 0.5  # how far the best match round a box may be behind the best in it
-# The scores under which a viewpoint is unknown: the ranker's log odds, and a template's standard deviations.
-UNKNOWN_ODDS, UNKNOWN_MATCH = -4.0, 3.0
+# Under these, most viewpoints are wrong: the ranker's log odds, and a template's standard deviations.
+UNKNOWN_ODDS, UNKNOWN_MATCH = -6.0, 3.0
 
 Detecting = Callable[[Sequence[Search]], Iterable[Event]]
 
@@ -70,19 +69,19 @@ def judged(proposal: Proposal, unknown_below: float | None = None) -> Proposal:
     """A proposal for an outside box, marked if its score is too low to give a viewpoint."""
     if unknown_below is None and proposal.confidence is not None:
         unknown_below = UNKNOWN_ODDS
-    elif unknown_below is None and proposal.method.startswith("nzwho"):
+    elif unknown_below is None and proposal.method.endswith(("nzwho", "mcmc")):
         unknown_below = UNKNOWN_MATCH
     return replace(proposal, viewpoint_unknown=unknown_below is not None and proposal.score < unknown_below)
 
 
 def _look_round(box: Box, models: list[Model], templates: NzWho, photo: Photo, wholes: dict[Box, Box]) -> Work[None]:
-    """Add to `wholes` the best match that the box fits only roughly, if none that it fits well is much better."""
+    """Add to `wholes` the best match that the box fits only roughly, unless one that it fits well is better."""
     found = []
     for model in models:
         found.append((yield from templates.around(photo, model, box)))
     scores, boxes = map(np.concatenate, zip(*found, strict=True))
     rough = np.where(overlap(boxes, box) < SAME_BOX, scores - rough_penalty(boxes, box), -np.inf)
-    if rough.max() > (scores - box_penalty(boxes, box)).max() - WORTH_A_LOOK:
+    if rough.max() > (scores - box_penalty(boxes, box)).max():
         wholes[Box(*boxes[rough.argmax()].tolist())] = box
 
 

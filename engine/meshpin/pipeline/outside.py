@@ -46,7 +46,7 @@ class Boxes:
                 boxes += read_boxes(file, names)
             except MeshpinError as error:
                 (report if path.is_dir() else refuse)(error)
-        return [b for b in boxes if b.score is None or self.min_score is None or b.score >= self.min_score]
+        return boxes
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def searches_from(
             f"say which is which, as in --class '{next(iter(strangers))}={models[0].name}'"
         )
     known = _photos_named(source, boxes, project, photos, report)
-    boxes = [box for box in boxes if wanted[box.label]]
+    least = source.min_score
+    boxes = [box for box in boxes if wanted[box.label] and (box.score is None or least is None or box.score >= least)]
     if lost := [box.photo for box in boxes if box.photo not in known]:
         first = lost[0] if isinstance(lost[0], str) else "scene {}, image {}".format(*lost[0])
         report(

@@ -62,19 +62,21 @@ class Scorer:
         self, placements: Placements, which: np.ndarray, mesh: Mesh | None = None
     ) -> tuple[np.ndarray, Placements]:
         """The scores of poses near the crops `which`, and the poses moved and scaled to where they scored best."""
-        mesh = mesh or self.mesh
-        rotations, positions = placements.poses(self.camera)
-        translations = positions * mesh.diameter - rotations @ mesh.centre
-        intrinsics = self.crop_from_photo[which] @ placements.intrinsics(self.camera)
-        templates = make_templates(template_shape(mesh, self.device), rotations, translations, intrinsics, self.cells)
-        scores, (level, y, x) = _peak(self._slide(templates, which).astype(float))
+        templates = self.templates(placements, which, mesh or self.mesh)
+        scores, (level, y, x) = _peak(self.slide(templates, which).astype(float))
         growth = SCALE_STEP ** (level - self.scales)
         in_crop = transform(self.crop_from_photo[which], placements.pixels[:, None])[:, 0] - self.crops.centre
         moved = (in_crop + (np.column_stack([x, y]) - self.shifts) * CELL) * growth[:, None] + self.crops.centre
         pixels = transform(self.photo_from_crop[which], moved[:, None])[:, 0]
         return scores, replace(placements, pixels=pixels, sizes=placements.sizes * growth)
 
-    def _slide(self, templates: Array, which: np.ndarray) -> np.ndarray:
+    def templates(self, placements: Placements, which: np.ndarray, mesh: Mesh) -> Array:
+        rotations, positions = placements.poses(self.camera)
+        translations = positions * mesh.diameter - rotations @ mesh.centre
+        intrinsics = self.crop_from_photo[which] @ placements.intrinsics(self.camera)
+        return make_templates(template_shape(mesh, self.device), rotations, translations, intrinsics, self.cells)
+
+    def slide(self, templates: Array, which: np.ndarray) -> np.ndarray:
         """(templates, levels, rows, columns) scores. There are too few places for a transform to pay."""
         count, side, rows = len(which), 2 * self.shifts + 1, self.cells[0]
         sums = self.device.xp.empty((count, 2 * self.scales + 1, side, side, rows), np.float32)

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from meshpin.compute import on_one_core
 from meshpin.errors import MeshpinError
+from meshpin.installation import how_to_add
 from meshpin.pipeline.batch.tasks import Outcome, Step, Task, perform
 from meshpin.pipeline.events import Notice
 
@@ -21,7 +22,7 @@ def connect(address: str) -> Any:
     try:
         import distributed
     except ImportError:
-        raise MeshpinError("--scheduler needs Dask: install Meshpin's cluster extra") from None
+        raise MeshpinError(f"--scheduler needs Dask: {how_to_add('cluster')}") from None
     try:
         return distributed.Client(address, timeout=CONNECT_WITHIN, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -30,9 +31,8 @@ def connect(address: str) -> Any:
 
 def on_cluster(tasks: Iterator[Task], client: Any) -> Iterator[Step | Outcome | Notice]:
     """Dask gives a lost worker's photos to another. Few are sent ahead, so memory does not grow with the batch."""
-    import distributed
-
     running: dict[Any, Task] = {}
+    ended: SimpleQueue[Any] = SimpleQueue()
     threads, counted_at = -1, -LOOK_EVERY
     while True:
         try:
@@ -41,18 +41,20 @@ def on_cluster(tasks: Iterator[Task], client: Any) -> Iterator[Step | Outcome | 
                 if before and not threads:
                     yield Notice("The cluster has no workers; waiting for one")
             for task in islice(tasks, max(QUEUED * max(threads, 1) - len(running), 0)):
-                running[client.submit(_outcome, task, pure=False)] = task
+                running[future := client.submit(_outcome, task, pure=False)] = task
+                future.add_done_callback(ended.put)
             if not running:
                 return
-            with suppress(TimeoutError):
-                distributed.wait(list(running), LOOK_EVERY, "FIRST_COMPLETED")
-            finished = [_result(future, running.pop(future)) for future in list(running) if future.done()]
+            future = ended.get(timeout=LOOK_EVERY)
+            outcome = _result(future, running.pop(future))
+        except Empty:
+            continue
         except MeshpinError:
             raise
         except Exception as error:  # Dask's own, the connection's, or the worker's on loading a task
             cause = f"{type(error).__name__}: {error}"
             raise MeshpinError(f"the cluster failed ({cause}); finished photos are saved, so run again") from error
-        yield from finished
+        yield outcome
 
 
 def _result(future: Any, task: Task) -> Outcome:
