@@ -137,7 +137,7 @@ def next_photo(sitting: Sitting, key: str) -> Figures:
         "worst": told(np.max(switches, 0)),
         "a plain frame here": told(frame),
         "in such frames (target 3)": round(switch[0] / frame[0], 1),
-        "in frames of 60 Hz": round(switch[0] / FRAME_MS, 1),
+        "in frames of 60 Hz": " and ".join(f"{each / FRAME_MS:.1f}" for each in switch),
     }
 
 

@@ -1,5 +1,7 @@
 """States, filters, order and progress; splits, scenes and candidate models."""
 
+import shutil
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -11,6 +13,7 @@ from app.user import LEFT
 from meshpin.geometry import Pose
 from meshpin.project import StoredProposals
 from meshpin.project.records import Viewpoint
+from meshpin_app.look.rows import _shortened
 from meshpin_app.panels.photos import HELD_ROWS
 
 
@@ -132,3 +135,11 @@ def test_only_thumbnails_near_those_in_sight_are_read_and_kept(puppet, newcomer,
     newcomer.wait(lambda: project.file(photos[-1]) in read, 10_000)
     assert len(read) < 40
     newcomer.wait(lambda: newcomer.space.assets.thumbnail(photos[0]) is None, 10_000)
+
+
+def test_long_names_are_shortened_to_what_tells_them_apart(user, scene):
+    names = [f"a long morning at the shop {number} from the left.png" for number in range(8)]
+    user.drop(*(shutil.copy(scene.photos[0], scene.folder / name) for name in names))
+    user.wait_for_files()
+    rows = user.space.photos.rows
+    assert _shortened(rows.describe(rows.keys[2]), rows.fontMetrics(), 100).startswith("…p 2 from")

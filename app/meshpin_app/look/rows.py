@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPixmap
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from meshpin_app.look import theme
@@ -20,6 +20,7 @@ class Row:
     picture: QPixmap | None = None
     badge: tuple[str, str] | None = None  # an icon's name and colour, before the detail
     tip: str = ""
+    telling: int | None = None  # where the title starts to differ from its neighbours', which shortening must keep
     tag: str = ""  # a short word on the picture's corner
 
 
@@ -137,9 +138,19 @@ class _Painter(QStyledItemDelegate):
             mark = theme.badge(*row.badge, self._rows.devicePixelRatioF())
             painter.drawPixmap(QRect(detail.left(), detail.center().y() - 6, 14, 14), mark)
         for text, area, colour in (
-            (row.title, title, colours.text),
+            (_shortened(row, metrics, title.width()), title, colours.text),
             (row.detail, detail.adjusted(badge, 0, 0, 0), colours.muted),
         ):
             painter.setPen(QColor(colour))
             fitting = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
             painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, fitting)
+
+
+def _shortened(row: Row, metrics: QFontMetrics, width: int) -> str:
+    """A file's name loses its suffix first, and then what it has in common with its neighbours."""
+    if row.telling is None or metrics.horizontalAdvance(row.title) <= width:
+        return row.title
+    stem = row.title.rpartition(".")[0] or row.title
+    tail = metrics.elidedText(stem, Qt.TextElideMode.ElideLeft, width)
+    start = min(max(row.telling - 2, 0), len(stem) - len(tail) + 1)
+    return stem if tail == stem else f"…{stem[start:]}" if start else stem

@@ -9,7 +9,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from meshpin.errors import MeshpinError
 from meshpin.formats.photo import read_photo, read_thumbnail
@@ -19,7 +19,7 @@ from meshpin.project import ModelRecord, PhotoRecord
 from meshpin.project.changes import check_unchanged
 from meshpin.render.picking import prepare_drawing
 from meshpin.render.pictures import portrait
-from meshpin_app.model.background import Background
+from meshpin_app.model.background import AFTER_FRAME_MS, Background
 from meshpin_app.model.document import Contents, Document
 
 THUMBNAIL_SIDE = 128
@@ -82,6 +82,9 @@ class Assets:
 
     def __init__(self, document: Document) -> None:
         self._document = document
+        self._held: Sequence[PhotoRecord] = ()
+        self._prefetching = QTimer(document, singleShot=True, interval=AFTER_FRAME_MS)
+        self._prefetching.timeout.connect(self._prefetch)
         self._paths: dict[str, Path] = {}
         self._errors: dict[Path, str] = {}
         self.photos, self.thumbnails, self.meshes = self._shelves = [
@@ -114,7 +117,12 @@ class Assets:
     def hold_photos(self, photos: Sequence[PhotoRecord]) -> None:
         """Have these photos in memory, the first soonest, and no others."""
         self.photos.keep_only({self._file(photo) for photo in photos})
-        for photo in photos:
+        self._held = photos
+        self.pyramid(photos[0])
+        self._prefetching.start()
+
+    def _prefetch(self) -> None:
+        for photo in self._held:
             self.pyramid(photo)
 
     def hold_thumbnails(self, wanted: Sequence[PhotoRecord], held: Sequence[PhotoRecord]) -> None:
@@ -131,6 +139,7 @@ class Assets:
         self._errors.clear()
 
     def close(self) -> None:
+        self._prefetching.stop()
         for shelf in self._shelves:
             shelf.background.close()
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 T = TypeVar("T")
+AFTER_FRAME_MS = 50  # work that a change of photo sets off waits this long, so as not to compete with drawing it
 
 
 class Background(QObject):

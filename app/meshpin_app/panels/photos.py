@@ -115,7 +115,12 @@ class PhotosPanel(QWidget):
         state, badge = self._state(photo)
         tip = self._assets.error(photo) or photo.path + f", in the scene {photo.scene}" * bool(photo.scene)
         tip += f", for {photo.assignee}" * bool(photo.assignee)
-        return Row(photo.name, state, self._picture(photo), badge, tip, photo.split or "")
+        return Row(photo.name, state, self._picture(photo), badge, tip, self._telling(photo), photo.split or "")
+
+    def _telling(self, photo: PhotoRecord) -> int:
+        rows = (self._listed.beside(photo.id, step) for step in (-3, -2, -1, 1, 2, 3))
+        names = [photo.name, *(each.name for each in rows if each)]
+        return next((at for at, letters in enumerate(zip(*names, strict=False)) if len(set(letters)) > 1), 0)
 
     def _picture(self, photo: PhotoRecord) -> QPixmap | None:
         """Scaled once, so that drawing the list is only copying."""

@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 
 import numpy as np
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
 
@@ -12,7 +12,7 @@ from meshpin.project.review import is_carried
 from meshpin_app.look import theme, words
 from meshpin_app.look.crops import crop
 from meshpin_app.look.widgets import Label, Line, column, pixmap, plain_tip, row
-from meshpin_app.model.background import Background
+from meshpin_app.model.background import AFTER_FRAME_MS, Background
 from meshpin_app.model.editor import Editor
 
 SIDE = 96
@@ -26,6 +26,8 @@ class ProposalsPanel(QWidget):
         self.cards: list[Card] = []
         self._drawn: list[Proposal] = []
         self._drawing: Future[list[np.ndarray]] | None = None
+        self._pause = QTimer(self, singleShot=True, interval=AFTER_FRAME_MS)
+        self._pause.timeout.connect(self._start_drawing)
         self._subject = Line("muted")
         self._empty = Label(
             "None yet. Press F to search the whole photo, or B and click an object.", "muted", wrap=True
@@ -72,7 +74,6 @@ class ProposalsPanel(QWidget):
         self._strip.insertWidget(rank + 1, card)
 
     def _draw(self, proposals: list[Proposal]) -> None:
-        selection = self._selection
         self._drawn = proposals
         if self._drawing:
             self._drawing.cancel()
@@ -80,6 +81,14 @@ class ProposalsPanel(QWidget):
         for card in self.cards:
             card.picture = None
             card.update()
+        self._pause.start()
+
+    def shut_down(self) -> None:
+        self._pause.stop()
+        self.background.close()
+
+    def _start_drawing(self) -> None:
+        selection, proposals = self._selection, self._drawn
         if not (proposals and selection.photo and (pyramid := selection.assets.pyramid(selection.photo))):
             return
         side, ids = round(SIDE * self.devicePixelRatioF()), list(selection.document.models)

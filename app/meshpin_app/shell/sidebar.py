@@ -10,12 +10,12 @@ from meshpin_app.look.widgets import column
 from meshpin_app.model.preferences import Preferences
 
 WIDTH = 300
-WORK_HEIGHT = 420  # that the instances and the pose like to have
+WORK_HEIGHT = 420  # that the instances and the pose may claim before the models have all they need
 GIVEN_UP = 70  # the foot of the models, which is the first thing to scroll out of sight
 
 
 class Sidebar(QWidget):
-    """The models are at the top and the camera at the bottom, so that neither moves from one photo to the next."""
+    """The models are at the top and the camera at the bottom, and the photo's instances and pose between them."""
 
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
@@ -53,10 +53,15 @@ class _Scroll(QScrollArea):
         self.setWidget(self.inside)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
+
 
 class _Work(_Scroll):
     def sizeHint(self) -> QSize:
-        return QSize(WIDTH, WORK_HEIGHT)
+        return QSize(WIDTH, min(self.inside.sizeHint().height(), WORK_HEIGHT))
 
 
 class _Fitting(_Scroll):
@@ -72,8 +77,3 @@ class _Fitting(_Scroll):
     def minimumSizeHint(self) -> QSize:
         height = self.sizeHint().height()
         return QSize(WIDTH, min(height - GIVEN_UP if height > 3 * GIVEN_UP else height, WORK_HEIGHT))
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
-        return super().event(event)

@@ -29,6 +29,8 @@ from meshpin_app.shell.pose_actions import MOUSE_AND_MORE
 from meshpin_app.shell.projects import Projects
 from meshpin_app.shell.workspace import Workspace
 
+FIRST_SIZE = QSize(1440, 900)
+FRAME = QSize(20, 60)  # room for the title bar and borders
 WARMING_UP = Progress("Waiting for the engine", 0)
 
 
@@ -52,8 +54,9 @@ class MainWindow(QMainWindow):
         centre.setLayout(self._layout)
         self.setCentralWidget(centre)
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
-        self.restoreGeometry(self.preferences.layout("window"))
+        self.resize((self.screen().availableSize() - FRAME).boundedTo(FIRST_SIZE))
+        if not self.restoreGeometry(self.preferences.layout("window")) and self.size() != FIRST_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
         self.start.recent.picked.connect(lambda folder: self.projects.open(Path(folder)))
         self.status.stop.clicked.connect(self._stop)

@@ -95,7 +95,7 @@ class Workspace(QSplitter):
     def shut_down(self) -> None:
         self.closing.emit()
         self.engine.close()
-        self.proposals.background.close()
+        self.proposals.shut_down()
         self.grid.shut_down()
         self.assets.close()
         self.document.saver.close()
@@ -137,4 +137,4 @@ class Workspace(QSplitter):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A low window has a shorter list of models."""
         super().resizeEvent(event)
-        self.models.rows.limit_height(3 if self.height() < 860 else None)
+        self.models.rows.limit_height(3 if self.height() < 700 else None)
