@@ -17,6 +17,7 @@ from meshpin.formats.photo import Photo
 from meshpin.geometry import Box
 
 LEVELS = (3072, 768, 192, 108)  # patches over the whole photo
+LEAST_PATCH = 4.9  # pixels of the photo along a patch: any finer, and there is nothing to see
 CLICK_WINDOWS = (0.125, 0.25, 0.5, 1.0)  # of the photo's longer side
 CLICK_PATCHES = 256
 SAME_REGION = 0.4  # the overlap of two boxes
@@ -27,7 +28,8 @@ COLOUR_SIDE = 256  # pixels along the photo, for that
 def photo_levels(dino: Dino, photo: Photo, click: Box | None, device: Device) -> Generator[None, None, list[Patches]]:
     """Patches at each scale. They serve every model."""
     size, levels = np.array(photo.camera.size), []
-    windows = [(Box(-0.5, -0.5, *photo.camera.size), count) for count in LEVELS]
+    counts = [count for count in LEVELS if count * LEAST_PATCH**2 <= size.prod() or count <= LEVELS[-2]]
+    windows = [(Box(-0.5, -0.5, *photo.camera.size), count) for count in counts]
     if click:
         windows = []
         for side in size.max() * np.array(CLICK_WINDOWS):

@@ -102,6 +102,6 @@ def _surprise(poses: Placements, origin: Placements) -> np.ndarray:
     """How far poses are from a start, in units of how far off a rough one is."""
     shifts = np.linalg.norm(poses.pixels - origin.pixels, axis=1) / origin.sizes
     distances = np.column_stack(
-        [angle_between(poses.aspects, origin.aspects), shifts, np.log(poses.sizes / origin.sizes)]
+        [angle_between(poses.aspects, origin.aspects), shifts, np.log((poses.sizes / origin.sizes).clip(1e-9))]
     )
     return np.linalg.norm(distances / ROUGH, axis=1)
