@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -15,9 +17,19 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        move_over(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def move_over(source: Path, path: Path) -> None:
+    """Windows refuses for as long as another program is reading `path`, which is seldom long."""
+    for pause in (0.01, 0.03, 0.1, 0.3):
+        with suppress(PermissionError):
+            source.replace(path)
+            return
+        time.sleep(pause)
+    source.replace(path)
 
 
 def content_hash(path: Path) -> str:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -79,6 +80,19 @@ def test_a_record_that_could_not_be_read_back_is_not_written(project):
     with pytest.raises(MeshpinError, match="cannot be written"):
         project.save_photo(replace(photo, ignore=(((np.nan, 0.0),),)))
     assert project.photo("a") == photo
+
+
+def test_a_save_outlasts_a_reader_that_windows_lets_keep_the_file(project, monkeypatch):
+    refusals, real = [PermissionError()] * 2, Path.replace
+
+    def replace_when_free(source, path):
+        if refusals:
+            raise refusals.pop()
+        return real(source, path)
+
+    monkeypatch.setattr(Path, "replace", replace_when_free)
+    project.save_photo(replace(project.photo("a"), scene="saved"))
+    assert (project.photo("a").scene, refusals) == ("saved", [])
 
 
 def test_a_photo_that_gained_a_pose_is_not_removed(project):

@@ -1,6 +1,8 @@
 """Approval, shares of the work, second labels, and how far those disagree."""
 
+import io
 import json
+import sys
 from collections import Counter
 
 import numpy as np
@@ -10,7 +12,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from meshpin import MeshpinError, Pose, Project, compare_labels
-from meshpin.cli import main
+from meshpin.cli import expanded, main
 from meshpin.geometry.refit import refit
 from meshpin.geometry.symmetry import Symmetries
 from meshpin.project import Instance, PhotoRecord, Provenance, review, team
@@ -87,6 +89,21 @@ def test_the_command_shares_out_only_what_is_to_do_and_nobodys(project, capsys):
     assert "No photo is left" in run(capsys, "divide", project.folder, "x")
     run(capsys, "divide", project.folder, "x", "--again")
     assert [photo.assignee for photo in project.photos()] == ["", "x", "x", "x"]
+
+
+def test_the_command_line_as_windows_leaves_it(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "[1] a.jpg").touch()
+    assert expanded(["--photos", "[1]*.jpg", "?.png", "*.gif"]) == [
+        "--photos",
+        "[1] a.jpg",
+        *(f"{n}.png" for n in range(4)),
+        "*.gif",
+    ]
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    with pytest.raises(SystemExit):
+        main(["divide", "project", "名"])
+    assert sys.stdout.buffer.getvalue().startswith(rb"\u540d: 4 photos")
 
 
 def test_second_labels_neither_show_nor_touch_the_first(project):

@@ -48,15 +48,14 @@ class Sheet(QTableWidget):
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setStyleSheet(
             "QTableView, QHeaderView, QHeaderView::section { background: transparent; border: none; }"
-            "QHeaderView::section { font-weight: bold; padding: 4px 3px 4px 14px; }"
-            "QHeaderView::section:first { padding-left: 3px; }"
+            "QHeaderView::section { font-weight: bold; padding: 4px 3px; }"
         )
 
     def show_rows(self, sheet: Sequence[Sequence[str]]) -> None:
         headings, *rows = sheet
         self.setRowCount(len(rows))
         self.setColumnCount(len(headings))
-        self.setHorizontalHeaderLabels(headings)
+        self.setHorizontalHeaderLabels([headings[0], *(f"\N{EM SPACE}{each}" for each in headings[1:])])
         if first := self.horizontalHeaderItem(0):
             first.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         for number, cells in enumerate(rows):

@@ -1,5 +1,7 @@
 """The `meshpin` command. Commands import the engine only when they run, so that `--help` is quick."""
 
+import glob
+import io
 import sys
 from collections.abc import Sequence
 
@@ -41,11 +43,21 @@ LIST_OPTIONS = ("--photos", "--models", "--candidates")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        arguments = expanded(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the encoding of redirected output
     try:
-        app(_repeated(sys.argv[1:] if arguments is None else arguments), prog_name="meshpin")
+        app(_repeated(arguments), prog_name="meshpin")
     except MeshpinError as error:
         print_error(error)
         sys.exit(1)
+
+
+def expanded(arguments: Sequence[str]) -> list[str]:
+    """With * and ? matched against files, which Windows' shells leave to the program. Brackets are only brackets."""
+    matches = (sorted(glob.glob(each.replace("[", "[[]"))) if {"*", "?"} & set(each) else [] for each in arguments)  # noqa: PTH207
+    return [name for each, found in zip(arguments, matches, strict=True) for name in found or [each]]
 
 
 def _repeated(arguments: Sequence[str]) -> list[str]:

@@ -94,7 +94,7 @@ class Agreement:
         }
 
     def headline(self) -> str:
-        return f"{counted(self.overall.pairs, 'pair')} of labels for one object, in {counted(self.photos, 'photo')}."
+        return f"{counted(self.overall.pairs, 'pair')} of labels, in {counted(self.photos, 'photo')}."
 
     def sheet(self) -> Sheet:
         rows = [["Between", "Pairs", "Unpaired", "Agree", "Median px", "90% px", "Degrees", "MSSD"]]

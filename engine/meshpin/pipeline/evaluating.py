@@ -44,7 +44,7 @@ class Evaluation:
 
     def numbers(self) -> dict[str, Any]:
         """As plain data."""
-        labels = {
+        labels: dict[str, Any] = {
             kind: figures.numbers()
             | {
                 "by_model": {model: its.numbers() for model, its in figures.by_model.items()},

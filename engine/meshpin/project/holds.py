@@ -14,6 +14,7 @@ import msgspec
 import psutil
 
 from meshpin.errors import naming
+from meshpin.files import move_over
 from meshpin.project.records import new_id
 from meshpin.project.sharing import LOCKS, turn_at
 
@@ -47,7 +48,7 @@ class Holds:
                 others = self._others(own, now=staged.stat().st_mtime)
                 if wanted in others:
                     staged.write_bytes(msgspec.json.encode(own := msgspec.structs.replace(own, photo="")))
-                staged.replace(self._path)
+                move_over(staged, self._path)
             self._own, self._renewed = own, time.time()
             return others
 
