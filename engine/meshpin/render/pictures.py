@@ -43,7 +43,8 @@ def _straightened(camera: Camera) -> tuple[Camera, tuple[np.ndarray, np.ndarray]
     knots = camera.undistorted(np.stack(np.meshgrid(columns, rows), -1))
     low, high = np.floor(knots.min((0, 1))), np.ceil(knots.max((0, 1)))
     scale = min(1, 2 * max(len(columns), len(rows)) * step / (high - low).max())  # a fisheye's corners are far away
-    pinhole = camera.pinhole.window(*low, scale, *((high - low) * scale + 1).astype(int).tolist())
+    width, height = ((high - low) * scale + 1).astype(int).tolist()
+    pinhole = camera.pinhole.window(low[0], low[1], scale, width, height)
     coarse = ((knots - low) * scale - 0.5).astype(np.float32)
     places = cv2.resize(coarse, None, fx=step, fy=step)[step : step + camera.height, step : step + camera.width]
     return pinhole, (places[..., 0], places[..., 1])
