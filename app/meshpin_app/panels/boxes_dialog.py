@@ -12,6 +12,7 @@ from meshpin.errors import MeshpinError
 from meshpin.formats.boxes.labelled import LabelledBox, number
 from meshpin.pipeline.events import Search
 from meshpin.pipeline.outside import ANY, Boxes, class_meaning, models_named, searches_from
+from meshpin.words import counted
 from meshpin_app.look.widgets import Choice, Label, row
 from meshpin_app.model.background import Background
 from meshpin_app.model.document import Document
@@ -108,7 +109,7 @@ class BoxesDialog(Form):
         boxes, models, page = self._read[0], list(self._document.models.values()), QWidget()
         categories = Counter(model.category for model in models if model.category)
         meanings = {"": "Leave out", ANY: "Any model"}
-        meanings |= {name: f"Category {name} ({count})" for name, count in categories.items()}
+        meanings |= {name: f"The category {name}, of {counted(count, 'model')}" for name, count in categories.items()}
         meanings |= {model.id: model.name for model in models if model.id not in meanings}
         examples, layout = {box.label: box for box in boxes}, QFormLayout(page, horizontalSpacing=14)
         layout.setContentsMargins(0, 0, 6, 0)
@@ -125,3 +126,4 @@ class BoxesDialog(Form):
             layout.addRow(Label(otherwise, "muted"))
         self._classes.setWidget(page)
         self.go.setEnabled(bool(boxes))
+        self.go.setDefault(True)

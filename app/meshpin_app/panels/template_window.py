@@ -31,7 +31,7 @@ class TemplateWindow(QDialog):
                 *how, -1
             ),
             ("Score by cell", "Blue speaks for this pose, orange against."): _draw_shares,
-            ("Score map", "With the template's middle at each place. + is this pose."): _draw_scores,
+            ("Score map", "With the template's middle in each cell. The cross is this pose."): _draw_scores,
         }
         grid, self.pictures = QGridLayout(), {}
         grid.setSpacing(14)
@@ -105,26 +105,27 @@ def _draw_weights(painter: QPainter, room: QRectF, seen: TemplateSeen, sign: int
 
 def _draw_shares(painter: QPainter, room: QRectF, seen: TemplateSeen) -> None:
     values = seen.shares / max(np.percentile(np.abs(seen.shares), 99), 1e-9)
-    _draw_over(painter, _fitted(room, values)[0], seen.under, values, smooth=False)
+    _draw_over(painter, _fitted(room, values)[0], seen.under, values)
 
 
 def _draw_scores(painter: QPainter, room: QRectF, seen: TemplateSeen) -> None:
     area, side = _fitted(room, seen.scores)
-    _draw_over(painter, area, seen.around, seen.scores / max(seen.scores.max(), LEAST_RANGE), smooth=True)
+    _draw_over(painter, area, seen.around, seen.scores / max(seen.scores.max(), LEAST_RANGE))
     y, x = np.unravel_index(seen.scores.argmax(), seen.scores.shape)
     painter.setPen(QPen(QColor("white"), 1.3))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawEllipse(area.topLeft() + QPointF(x + 0.5, y + 0.5) * side, 1.4 * side, 1.4 * side)
-    for arm in (QPointF(4, 0), QPointF(0, 4)):
-        painter.drawLine(QLineF(area.center() - arm, area.center() + arm))
+    for arm in (QPointF(1, 0), QPointF(0, 1)):
+        for way in (side, -side):
+            painter.drawLine(QLineF(area.center() + arm * way, area.center() + arm * way * 2.5))
 
 
-def _draw_over(painter: QPainter, area: QRectF, photo: np.ndarray, values: np.ndarray, *, smooth: bool) -> None:
+def _draw_over(painter: QPainter, area: QRectF, photo: np.ndarray, values: np.ndarray) -> None:
     """Values from -1 to 1, in colour, over the photo in dim grey."""
-    grey = np.repeat(0.6 * photo.mean(-1, keepdims=True), 3, -1)
+    grey = np.repeat(0.5 * photo.mean(-1, keepdims=True), 3, -1)
     opacity = 0.95 * np.abs(values).clip(0, 1)[..., None]
     tint = opacity * np.where(values[..., None] > 0, (*FOR, 255), (*AGAINST, 255))
-    for pixels, blurred in ((grey, True), (tint, smooth)):
+    for pixels, blurred in ((grey, True), (tint, False)):
         picture = pixmap(pixels.astype(np.uint8))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, blurred)
         painter.drawPixmap(area, picture, QRectF(picture.rect()))

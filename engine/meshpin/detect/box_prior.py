@@ -3,10 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meshpin.geometry import Box
+
 SLACK = 0.08  # of the box's size: how far a side of a quickly drawn box may be off
 WEIGHT = 0.75
 LOOSE_MARGIN, LOOSE_SLACK = 0.1, 0.2  # the same shares, of what a loose box leaves free on each side
 CUT_SLACKS = SLACK, SLACK, 0.15, 1.0  # of how far an object reaches past a truncated box, on its sides in rising order
+AT_BORDER = 0.02
 ROUGH = 1.0  # what it costs to take a box for loose or truncated
 
 
@@ -18,9 +21,14 @@ def box_penalty(outline_boxes: np.ndarray, drawn: ArrayLike) -> np.ndarray:
     return _cost(_overhangs(outline_boxes, drawn) / SLACK)
 
 
-def rough_penalty(outline_boxes: np.ndarray, given: ArrayLike) -> np.ndarray:
-    """The same, if the box is too large all round, or else cuts its object off on a side or two."""
-    past = np.sort(_overhangs(outline_boxes, given), -1)
+def rough_penalty(outline_boxes: np.ndarray, given: Box, size: tuple[int, int]) -> np.ndarray:
+    """The same, if the box is too large all round, or else cuts its object off on a side or two.
+
+    Where the box ends at the border of a photo of that `size`, the object may go on at no cost.
+    """
+    at_border = _overhangs(np.array([0, 0, *size]), given) < AT_BORDER
+    past = _overhangs(outline_boxes, given)
+    past = np.sort(np.where(at_border, np.minimum(past, 0), past), -1)
     loose = np.where(past < 0, (past + LOOSE_MARGIN) / LOOSE_SLACK, LOOSE_MARGIN / LOOSE_SLACK + past / SLACK)
     return ROUGH + np.minimum(_cost(loose), _cost(past / np.where(past < 0, SLACK, CUT_SLACKS)))
 

@@ -12,7 +12,7 @@ from meshpin.geometry.pose import rotation_from_vector
 SCALE_STEP = 1.1
 BOX_REACH = 2  # cells that a template may slide from the middle of a box, at least
 CONTEXT_SCALES = 0.55, 1.5  # of the scale at which an outline fills a box: for an object larger than it, and smaller
-CONTEXT_REACH = 3
+CONTEXT_REACH = 4
 
 TILE = 40  # cells
 TILE_SCALE_STEP = 2**0.25

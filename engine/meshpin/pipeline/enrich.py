@@ -47,7 +47,9 @@ def enriching(
         if proposal.box is None or proposal.box not in wholes:
             return proposal
         box = wholes[proposal.box]
-        return _marked_down(replace(proposal, box=box), float(rough_penalty(np.array(proposal.box), box)))
+        return _marked_down(
+            replace(proposal, box=box), float(rough_penalty(np.array(proposal.box), box, photo.camera.size))
+        )
 
     def best(box: Box, found: list[Proposal]) -> list[Proposal]:
         own = [proposal for proposal in found if proposal.box == box]
@@ -80,7 +82,7 @@ def _look_round(box: Box, models: list[Model], templates: NzWho, photo: Photo, w
     for model in models:
         found.append((yield from templates.around(photo, model, box)))
     scores, boxes = map(np.concatenate, zip(*found, strict=True))
-    rough = np.where(overlap(boxes, box) < SAME_BOX, scores - rough_penalty(boxes, box), -np.inf)
+    rough = np.where(overlap(boxes, box) < SAME_BOX, scores - rough_penalty(boxes, box, photo.camera.size), -np.inf)
     if rough.max() > (scores - box_penalty(boxes, box)).max():
         wholes[Box(*boxes[rough.argmax()].tolist())] = box
 

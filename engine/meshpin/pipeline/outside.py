@@ -178,11 +178,11 @@ def _in_photo(box: LabelledBox, camera: Camera) -> Box:
 
 def _parts(path: str) -> list[str]:
     """The file's name, then its folders from the innermost, on any system."""
-    return re.split(r"[\\/]", unicodedata.normalize("NFC", path.strip()).casefold())[::-1]
+    return re.split(r"[\\/]", unicodedata.normalize("NFKC", path.strip()).casefold())[::-1]
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name).casefold()).strip()
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
 def _listed(names: Iterable[str]) -> str:

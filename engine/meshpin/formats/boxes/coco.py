@@ -37,7 +37,7 @@ class _Annotation:
     category_id: Id | None = None
     score: float | None = None
     file_name: str = ""  # some detectors add it to their results
-    iscrowd: bool | None = False
+    iscrowd: bool | float | None = False
 
 
 def coco_names(document: object, known: Names) -> Names:
