@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Signal
 from meshpin.choices import DetectMethod
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Box, Proposal
-from meshpin.pipeline.events import DetectOptions, Event, Found, Search
+from meshpin.pipeline.events import DetectOptions, Event, Found, Sampled, Search
 from meshpin.pipeline.jobs import candidate_models, detect_job
 from meshpin_app.jobs.engine_process import EngineProcess
 from meshpin_app.model.editor import Editor
@@ -17,7 +17,7 @@ from meshpin_app.model.suggestions import suggestion_id
 class Detection(QObject):
     """Results only replace proposals of the photo that was searched, so the user may edit or move on meanwhile."""
 
-    changed = Signal()  # a search began or ended
+    changed = Signal()  # a search began or ended, or its chains moved
 
     def __init__(self, editor: Editor, engine: EngineProcess) -> None:
         super().__init__(engine)
@@ -27,6 +27,7 @@ class Detection(QObject):
         self._photo_id = ""
         self._box: Box | None = None
         self._before: tuple[Proposal, ...] = ()  # the photo's proposals when the search began
+        self._chains: tuple[Proposal, ...] = ()
         self._edited_since = self._found = False
         self._document.edited.connect(self._on_edit)
 
@@ -40,6 +41,11 @@ class Detection(QObject):
         """The box or click being searched in the current photo."""
         return self._box if self.running_here else None
 
+    @property
+    def chains(self) -> tuple[Proposal, ...]:
+        """The poses that NZ-WHO's chains are trying in the current photo."""
+        return self._chains if self.running_here else ()
+
     def whole_photo(self) -> None:
         if self._start(self._candidates(), None):
             self._selection.select_awaiting()
@@ -52,6 +58,9 @@ class Detection(QObject):
             self._selection.use_tool("move")
 
     def receive(self, events: list[Event]) -> None:
+        if samples := [event for event in events if isinstance(event, Sampled)]:
+            self._chains = samples[-1].chains
+            self.changed.emit()
         found = [event for event in events if isinstance(event, Found)]
         if found and found[-1].proposals and self._photo_id in self._document.photos:
             kept = outlasting(self._before, found[-1].proposals, self._selection.footprint_of)
@@ -59,6 +68,7 @@ class Detection(QObject):
             self._found = True
 
     def ended(self, finished: bool) -> None:
+        self._chains = ()
         self.changed.emit()
         selection, box, instance = self._selection, self._box, self._selection.instance
         if finished and not self._found:
