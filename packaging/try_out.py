@@ -88,7 +88,7 @@ class Trial:
         project = self.folder / "project"
         self.run("import", "bop", source, project, "--up", "+z", "--views", "upright")
         self.run("detect", project, "--workers", 2)
-        figures = json.loads(self.run("evaluate", project, "--json"))
+        figures = json.loads(self.run("evaluate", project, "--json"))["all"]
         demand(figures["ar"] > 0.5, f"the poses found are wrong: {figures}")
         return f"average recall {figures['ar']:.2f} on {figures['instances']} synthetic instances"
 

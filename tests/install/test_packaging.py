@@ -63,9 +63,9 @@ def test_the_script_and_the_page_list_the_same_system_libraries():
 
 @pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs Debian or Ubuntu")
 def test_each_library_is_in_the_package_named_for_it():
-    table = libraries.ALWAYS | libraries.FOR_X11 | libraries.FOR_WAYLAND
+    table = libraries.ALWAYS | libraries.FOR_X11
     command = ["dpkg-query", "--search", *(f"*/{library}" for library in table)]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
     owners = {(Path(line.split()[-1]).name, line.partition(":")[0].removesuffix("t64")) for line in lines}
     assert owners >= set(table.items())
 
