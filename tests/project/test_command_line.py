@@ -231,8 +231,11 @@ def test_synth_makes_a_set_of_any_mesh(meshpin, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, meshpin.cli; print({'numpy', 'numba', 'PySide6'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+    command = [sys.executable, "-X", "importtime", "-m", "meshpin", "--help"]
+    ended = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
+    assert "detect" in ended.stdout and "typer" in imported
+    assert not imported & {"numpy", "numba", "scipy", "cv2", "PIL", "trimesh", "PySide6", "dask", "huggingface_hub"}
 
 
 def test_a_box_with_no_category_is_searched_for_every_candidate_model(meshpin, poses, tmp_path):

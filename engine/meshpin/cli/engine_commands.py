@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from meshpin.choices import DetectMethod, RefineMethod, Scene, Unit, UpAxis
-from meshpin.cli.output import counted, follow, reporting
+from meshpin.cli.output import follow, reporting
 from meshpin.cli.parameters import Device, ProjectFolder, Seed, Trained
 from meshpin.errors import MeshpinError, naming
+from meshpin.words import counted
 
 if TYPE_CHECKING:
     from meshpin.pipeline.batch import Finished

@@ -56,7 +56,3 @@ def follow(events: "Iterable[Progress | Notice | T]") -> list[T]:
                 others.append(event)
         bar.update(task, description="", completed=1)
     return others
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,11 +1,11 @@
 """A photo at every scale, from which features are taken through any homography."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
+from meshpin.caching import remembered
 from meshpin.compute import Array, Device, Number, device_of, elementwise, launch
 from meshpin.features.hog import CELL, hog
 from meshpin.formats.photo import Photo
@@ -49,7 +49,7 @@ class Pyramid:
         return inside.reshape(-1, *cells, 1)
 
 
-@lru_cache(maxsize=2)
+@remembered(2, megabytes=600)
 def pyramid_of(photo: Photo, device: Device) -> Pyramid:
     images = [np.ascontiguousarray(photo.pixels)]
     while min(images[-1].shape[:2]) >= 2 * SMALLEST_SIDE:

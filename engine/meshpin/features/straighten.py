@@ -1,11 +1,11 @@
 """A photo without its lens's distortion, which is how the engine looks at it. Poses are the same in both."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
+from meshpin.caching import remembered
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera
 
@@ -46,7 +46,7 @@ def straight_box(box: Box, camera: Camera) -> Box:
     return Box.around(straight_pixels(_border(box, 2)[1::2], camera)) if camera.distortion else box
 
 
-@lru_cache(maxsize=8)
+@remembered(8, megabytes=800)
 def _straightened(photo: Photo) -> Photo:
     camera = straight_camera(photo.camera)
     grid = np.dstack(np.meshgrid(*(np.arange(0, side, STRIDE) for side in camera.size))) + (STRIDE - 1) / 2

@@ -8,6 +8,7 @@ import numpy as np
 
 from meshpin.errors import MeshpinError, naming
 from meshpin.files import write_atomically
+from meshpin.formats.cache_folder import note_added, note_used
 
 
 def read_arrays(path: Path, trouble: str = "cannot be read") -> dict[str, np.ndarray]:
@@ -25,7 +26,9 @@ def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
 def read_cached(path: Path | None) -> dict[str, np.ndarray]:
     """Nothing for a file that is missing or damaged: the cache is disposable."""
     with suppress(MeshpinError):
-        return read_arrays(path) if path else {}
+        if path:
+            note_used(path)
+            return read_arrays(path)
     return {}
 
 
@@ -33,3 +36,4 @@ def write_cached(path: Path | None, **arrays: np.ndarray) -> None:
     if path:
         with suppress(MeshpinError):  # a read-only folder costs time, nothing more
             write_arrays(path, arrays)
+        note_added(path)

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
+from PIL.PngImagePlugin import PngImageFile
 
 from meshpin.errors import MeshpinError, naming
 from meshpin.formats.native import converted
@@ -37,6 +38,8 @@ UPRIGHTING = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+MOST_EXIF = 1 << 20  # bytes
+TAGS_AS_TEXT = (b"exif", b"Raw profile type exif", b"XML:com.adobe.xmp")  # the keywords of such chunks in a PNG
 STRIP = 1 << 18  # pixels
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -156,12 +159,31 @@ def _heic(source: Path | BinaryIO, header_only: bool) -> Image.Image:
 def _tags(image: Image.Image) -> dict[int, Any]:
     """EXIF's tags of the picture and of the exposure. A damaged block has none."""
     tags: dict[int, Any] = {}
-    if image.format == "PNG" and "exif" not in image.info:  # they may follow the pixels, whose damage must be told
-        image.load()
+    if isinstance(image, PngImageFile) and image.tile and "exif" not in image.info:
+        _read_late_tags(image)
     with suppress(Exception):
-        tags |= image.getexif()
-        tags = image.getexif().get_ifd(ExifTags.IFD.Exif) | tags
+        exif = Image.Image.getexif(image)  # a PNG's own would decode it
+        tags |= exif
+        tags = exif.get_ifd(ExifTags.IFD.Exif) | tags
     return tags
+
+
+def _read_late_tags(image: PngImageFile) -> None:
+    """A PNG's tags may follow its pixels. These are decoded only for tags that are text, or to tell of damage."""
+    file = image.fp
+    assert file
+    file.seek(image.tile[0].offset - 8)
+    while len(head := file.read(8)) == 8:
+        length, kind = int.from_bytes(head[:4]), head[4:]
+        following = file.tell() + length + 4
+        if kind == b"IEND":
+            return
+        if kind == b"eXIf":
+            image.info["exif"] = b"Exif\0\0" + file.read(min(length, MOST_EXIF))
+        elif not kind.isalpha() or (kind.endswith(b"Xt") and file.read(32).startswith(TAGS_AS_TEXT)):
+            break
+        file.seek(following)
+    image.load()
 
 
 def _orientation(image: Image.Image) -> int:

@@ -1,11 +1,11 @@
 """Finding the turns that leave a mesh looking the same."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from meshpin.caching import while_it_lives
 from meshpin.geometry.mesh import Mesh
 from meshpin.geometry.pose import Pose, angle_between, rotation_from_vector
 from meshpin.geometry.simplify import simplified
@@ -26,7 +26,7 @@ class Turns:
     free_axis: np.ndarray | None  # about which any turn will do
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def find_turns(mesh: Mesh) -> Turns:
     """Tries the file's axes and the surface's principal ones, and half turns across whichever has most folds."""
     if (searched := simplified(mesh, SEARCHED_FACES)) is not mesh and len(searched.faces) < 2 * SEARCHED_FACES:
@@ -79,7 +79,7 @@ def find_turns(mesh: Mesh) -> Turns:
     return Turns(pivot, _closed(turns, generators), axis if fold == FOLDS[0] else None)
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def turns_of(mesh: Mesh, symmetries: Symmetries | None) -> Turns:
     """The given symmetries, or without any given, those found in the mesh."""
     if symmetries is None:
@@ -91,7 +91,7 @@ def turns_of(mesh: Mesh, symmetries: Symmetries | None) -> Turns:
     return Turns((symmetries.pivot(mesh.centre) - mesh.centre) / mesh.diameter, rotations, axes[0] if axes else None)
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def suggest_symmetries(mesh: Mesh) -> Symmetries:
     """What `find_turns` finds, in the mesh file's frame. Turns about a free axis are not listed one by one."""
     searched = simplified(mesh, SEARCHED_FACES)

@@ -1,12 +1,12 @@
 """Lighter copies of a mesh, for the engine's own use."""
 
 import threading
-from functools import lru_cache
 
 import fast_simplification
 import numpy as np
 from scipy.spatial import KDTree
 
+from meshpin.caching import while_it_lives
 from meshpin.geometry.mesh import Mesh
 
 WELD_STEPS = 2**20  # across the diameter: vertices in one step of this grid are the same vertex
@@ -31,14 +31,16 @@ def distinct_faces(faces: np.ndarray) -> np.ndarray:
     return faces[np.sort(order[first & np.diff(ordered[order], axis=1).all(1)])]
 
 
-@lru_cache(maxsize=64)
 def simplified(mesh: Mesh, faces: int) -> Mesh:
     """The mesh with about this many faces, in the same frame, its textures sampled into colours.
 
     A mesh with under twice as many is returned as it is. One that would lose its shape keeps more.
     """
-    if len(mesh.faces) < 2 * faces:
-        return mesh
+    return mesh if len(mesh.faces) < 2 * faces else _lighter(mesh, faces)
+
+
+@while_it_lives
+def _lighter(mesh: Mesh, faces: int) -> Mesh:
     unit, welded = _collapsed(*_staged(mesh), faces)
     vertices = unit * mesh.diameter + mesh.centre
     colours = None
@@ -49,7 +51,7 @@ def simplified(mesh: Mesh, faces: int) -> Mesh:
     return Mesh(vertices, welded.astype(np.int32), colours)
 
 
-@lru_cache(maxsize=8)
+@while_it_lives
 def _staged(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     """Welded, centred and of diameter 1. A large mesh is brought down to about `STAGE` faces, a piece at a time."""
     vertices, faces = weld(mesh)

@@ -1,9 +1,9 @@
 """Photos and models named by their files, and read when they are needed."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
+from meshpin.caching import remembered
 from meshpin.errors import naming
 from meshpin.formats.mesh import read_mesh
 from meshpin.formats.photo import Photo, read_photo
@@ -46,11 +46,11 @@ def stamp(path: Path) -> tuple[int, int]:
     return status.st_mtime_ns, status.st_size
 
 
-@lru_cache(maxsize=64)
+@remembered(1024, megabytes=4000)
 def _mesh(path: Path, _stamp: tuple[int, int]) -> Mesh:
     return read_mesh(path)
 
 
-@lru_cache(maxsize=8)  # the views of a scene are looked at together
+@remembered(8, megabytes=600)  # the views of a scene are looked at together
 def _photo(path: Path, _stamp: tuple[int, int], camera: Camera) -> Photo:
     return read_photo(path, camera)

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from meshpin.errors import MeshpinError, naming
 from meshpin.files import content_hash
+from meshpin.formats.cache_folder import note_added, note_used
 from meshpin.formats.json_file import json_bytes
 from meshpin.formats.photo import read_photo
 from meshpin.geometry import Camera, Pose, Proposal
@@ -100,11 +102,17 @@ def learned_file(project: Project) -> Path:
 
 def accepted_examples(project: Project, photos: Iterable[PhotoRecord]) -> tuple[Example, ...]:
     """Up to `MOST_EXAMPLES` of each model, none from the test split. A further accepted pose changes one at most."""
-    found: dict[str, list] = {model_id: [] for model_id in project.models()}
-    for photo in (photo for photo in photos if photo.split != "test"):
+    models = project.models()
+    found: dict[str, list] = {model_id: [] for model_id in models}
+    wanted = set(models)
+    for photo in sorted((each for each in photos if each.instances and each.split != "test"), key=attrgetter("sha256")):
         for instance in photo.instances:
-            if instance.is_accepted and instance.model in found:
+            if instance.model in wanted and instance.is_accepted:
                 found[instance.model].append((photo, instance))
+                if len(found[instance.model]) == MOST_EXAMPLES:
+                    wanted.remove(instance.model)
+        if not wanted:
+            break
     return tuple(
         Example(
             photo.id,
@@ -115,8 +123,8 @@ def accepted_examples(project: Project, photos: Iterable[PhotoRecord]) -> tuple[
             instance.camera_from_model,
             instance.camera,
         )
-        for model in project.models().values()
-        for photo, instance in sorted(found[model.id], key=lambda pair: pair[0].sha256)[:MOST_EXAMPLES]
+        for model in models.values()
+        for photo, instance in found[model.id]
     )
 
 
@@ -144,6 +152,7 @@ def _lesson(example: Example, key: str, patches: "PatchNetwork", text: str) -> "
     path = patches.cache and patches.cache / "lessons" / f"{key}.npz"
     with suppress(MeshpinError):
         if path:
+            note_used(path)
             return read_lessons(path)[0]
     yield text
     with naming(example.photo, "cannot be read"):
@@ -153,7 +162,8 @@ def _lesson(example: Example, key: str, patches: "PatchNetwork", text: str) -> "
     check_start(Proposal(example.model_id, example.camera_from_model, example.camera), mesh)
     photo = straightened(read_photo(example.photo, example.camera))
     lesson = take_lesson(patches.dino, photo, mesh, example.camera_from_model, patches.device)
-    with suppress(MeshpinError):
-        if path:
+    if path:
+        with suppress(MeshpinError):
             write_lessons(path, [lesson])
+        note_added(path)
     return lesson

@@ -6,6 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from meshpin.caching import while_it_lives
 from meshpin.geometry import Box, Camera, Mesh, Pose
 from meshpin.geometry.simplify import distinct_faces, simplified, weld
 from meshpin.render.rasterise import NEAR, rasterise
@@ -91,7 +92,7 @@ def visible_edges(
     )
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def corners_of(mesh: Mesh) -> np.ndarray:
     """(corners, 3): where creases meet, or bend sharply."""
     edges = _edges(mesh)
@@ -122,7 +123,7 @@ def _in_view(ends: np.ndarray, planes: np.ndarray, near: float) -> tuple[np.ndar
     return ends[kept, :1] + along * (ends[kept, 1:] - ends[kept, :1]), kept
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def _edges(mesh: Mesh) -> _Edges:
     vertices, faces = weld(mesh)
     faces = distinct_faces(faces).astype(np.int64)
