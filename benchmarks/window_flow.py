@@ -95,11 +95,13 @@ def told(times: np.ndarray) -> str:
 
 
 class Sitting:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, on_shown: Callable[[], object] = tuple) -> None:
         self.window = window = MainWindow("cpu")
         window.resize(1440, 900)
         window.show()
         window.activateWindow()
+        QTest.qWaitForWindowExposed(window)
+        on_shown()
         began = clocks()
         window.projects.open(folder)
         wait(lambda: window.projects.workspace and window.projects.workspace.selection.ready)
@@ -213,6 +215,7 @@ def with_the_engine(run: Run, folder: Path) -> None:
 def with_many_photos(run: Run, folder: Path) -> None:
     large_project(folder, run.options.photos)
     sitting = Sitting(folder)
+    sitting.space.document.rest.wait()
     sitting.space.engine.start_chore = lambda _job: None  # jobs are still put together, but do not compete for cores
     wait(lambda: sitting.space.engine.device)
     run.measure("photos: the next, at 12 MP", lambda: next_photo(sitting, "D"))

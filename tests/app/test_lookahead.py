@@ -1,15 +1,19 @@
 """The next photos are searched while the user works."""
 
+import os
 import threading
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 
-from meshpin.pipeline.events import Found, Progress
-from meshpin.pipeline.jobs import DetectJob
+from meshpin.geometry import Box
+from meshpin.pipeline.events import DetectOptions, Found, Progress, Search
+from meshpin.pipeline.jobs import DetectJob, detect_job
+from meshpin.pipeline.teaching import Teaching
 from meshpin.project import StoredProposals
 from meshpin_app.jobs import lookahead
-from meshpin_app.jobs.worker import Ended
+from meshpin_app.jobs.worker import Ended, Searches
 from meshpin_app.model.preferences import Preferences
 
 
@@ -103,3 +107,25 @@ def test_it_stands_aside_while_files_are_imported(user, puppet, scene):
     assert is_idle(user) and not user.space.document.saver.pending
     user.press("Esc")
     assert search(user, puppet)[1] == "room 2.png"
+
+
+def test_a_search_that_gave_way_goes_on_from_where_it_stopped(project, scene):
+    steps = []
+
+    class Engine:
+        def detecting(self, _photo, _models, searches, *_, **__):
+            for step in range(3):
+                steps.append((step, searches[0].box))
+                yield Found((scene.proposal(),)) if step == 0 else Progress(str(step), 0)
+
+    photo, [model], searches = project.photos()[1], project.models(), Searches()
+    whole, boxed = (
+        detect_job(project, photo, [Search(model, box)], DetectOptions(), Teaching()) for box in (None, Box(1, 1, 9, 9))
+    )
+    found, _ = islice(searches.run(whole, Engine()), 2)
+    list(searches.run(boxed, Engine()))
+    assert list(searches.run(replace(whole), Engine())) == [found, Progress("2", 0)]
+    assert [step for step, box in steps if box is None] == [0, 1, 2]
+    assert len(list(islice(searches.run(whole, Engine()), 2))) == 2  # one that has ended starts afresh
+    os.utime(project.file(photo), (0, 0))
+    assert len(list(searches.run(whole, Engine()))) == 3  # and so does one whose photo has changed

@@ -129,7 +129,7 @@ def test_only_thumbnails_near_those_in_sight_are_read_and_kept(puppet, newcomer,
         project.save_photo(replace(first, id=f"p{number}", path=f"../later/{number}.png"))
     newcomer.drop(project.folder)
     newcomer.wait_for_files()
-    rows, photos = newcomer.space.photos.rows, list(newcomer.space.document.photos.values())
+    rows, photos = newcomer.space.photos.rows, list(newcomer.space.document.all_photos())
     newcomer.wait(lambda: len(read) > 8, 10_000)
     rows.scrollToBottom()
     newcomer.wait(lambda: project.file(photos[-1]) in read, 10_000)

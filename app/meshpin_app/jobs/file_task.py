@@ -44,10 +44,11 @@ class FileTask(QObject):
 
     def start(self, text: str, work: Work | None, then_load: Path | None = None) -> None:
         """`then_load` is a project to read afterwards, even if the work was stopped or failed half way."""
-        self._stop.clear()
-        self.started.emit()
-        self._show(Progress(text, 0))
-        self._background.run(lambda: self._run(work, then_load), self._finish)
+        self._start(text, lambda: self._run(work, then_load))
+
+    def open(self, folder: Path) -> None:
+        """Of a large project, only the first photos are `loaded`."""
+        self._start("Opening", lambda: (Contents.begin(folder, self._report), None))
 
     def stop(self) -> None:
         self._stop.set()
@@ -56,12 +57,17 @@ class FileTask(QObject):
         self.stop()
         self._background.close()
 
+    def _start(self, text: str, run: Callable[[], Result]) -> None:
+        self._stop.clear()
+        self.started.emit()
+        self._show(Progress(text, 0))
+        self._background.run(run, self._finish)
+
+    def _report(self, error: MeshpinError) -> None:
+        self.problem.emit(str(error))
+
     def _run(self, work: Work | None, folder: Path | None) -> Result:
-        outcome = None
-
-        def report(error: MeshpinError) -> None:
-            self.problem.emit(str(error))
-
+        outcome, report = None, self._report
         try:
             for event in _explained(work, report) if work else ():
                 if not isinstance(event, Progress):

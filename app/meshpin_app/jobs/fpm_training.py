@@ -37,7 +37,7 @@ class Training(QObject):
         document = self._document
         document.save_settings()
         try:
-            planned = courses(document.project, document.photos.values())
+            planned = courses(document.project, document.all_photos())
         except MeshpinError as error:
             document.problem.emit(str(error))
             planned = []

@@ -1,6 +1,7 @@
 """Searching the photo on show and the next ones, whenever the engine has nothing else to do."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 from PySide6.QtCore import QObject, QTimer
@@ -96,9 +97,10 @@ class Lookahead(QObject):
             return False
         document.save_settings()
         try:
-            self._job = detect_job(document.project, photo, searches, DetectOptions(), document.teaching())
+            job = detect_job(document.project, photo, searches, DetectOptions(), document.teaching())
         except MeshpinError:  # a search that the user asks for says what is wrong
             return False
+        self._job = self._job if self._job and _still_serves(self._job, job) else job
         self._photo_id = photo.id
         self._engine.start_chore(self._job)
         return True
@@ -113,3 +115,8 @@ class Lookahead(QObject):
         known = document.proposals(photo_id)
         if found and not self._is_searched(photo_id):
             document.put_proposals(photo_id, known + found)
+
+
+def _still_serves(old: DetectJob, new: DetectJob) -> bool:
+    """A pre-empted search goes on, rather than start again for the sake of the few poses accepted since."""
+    return replace(old, teaching=new.teaching) == new and set(old.teaching.examples) <= set(new.teaching.examples)

@@ -12,7 +12,9 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Protocol
 
 from meshpin.errors import MeshpinError
-from meshpin.pipeline.events import DeviceName, Event
+from meshpin.pipeline.events import DeviceName, Event, Found
+from meshpin.pipeline.jobs import DetectJob
+from meshpin.pipeline.sources import stamp
 
 if TYPE_CHECKING:
     from meshpin.pipeline.engine import Engine
@@ -39,6 +41,30 @@ class Ended:
     error: str = ""
 
 
+class Searches:
+    """A search of a whole photo is long, and gives way to all else. The latest goes on if it is asked for again."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+        self._events: Iterator[Event] = iter(())
+        self._found: list[Found] = []
+
+    def run(self, job: Job, engine: "Engine") -> Iterator[Event]:
+        if not isinstance(job, DetectJob) or any(search.box for search in job.searches):
+            yield from job.run(engine)
+            return
+        files = job.photo.path, *(model.path for model in job.models), job.teaching.learned
+        if (key := (job, [stamp(file) for file in files if file])) != self._key:
+            self._key, self._events, self._found = key, job.run(engine), []
+        yield from self._found
+        while True:
+            self._key = None  # unless an event comes: one that has ended or failed is not gone on with
+            if (event := next(self._events, None)) is None:
+                return
+            self._key, self._found = key, [event] if isinstance(event, Found) else self._found
+            yield event
+
+
 def serve(pipe: Connection, device: DeviceName, cache: Path) -> None:
     """Run each job that arrives, and send its events, until a newer request arrives."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is the window's to handle
@@ -53,12 +79,13 @@ def serve(pipe: Connection, device: DeviceName, cache: Path) -> None:
         pipe.send((START_UP, Ended(_explained(error))))
         return
     pipe.send((START_UP, Ready(engine.device_name)))
+    searches = Searches()
     while True:
         number, job = requests.get()
         if job is None or not requests.empty():
             continue
         try:
-            for event in job.run(engine):
+            for event in searches.run(job, engine):
                 pipe.send((number, event))
                 if not requests.empty():
                     break

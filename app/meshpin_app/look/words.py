@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from meshpin.formats.photo import FULL_FRAME_DIAGONAL
 from meshpin.geometry import Camera, FocalSource, Uncertainty
 from meshpin.project import ModelRecord
-from meshpin.words import counted as counted
 
 FOCAL_SOURCES: dict[FocalSource, str] = {
     "calibrated": "calibrated",

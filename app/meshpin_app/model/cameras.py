@@ -1,7 +1,7 @@
 """Changing the camera of a photo, or of all the photos that share it. Each change is one undo step."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
 from msgspec.structs import replace
@@ -10,11 +10,14 @@ from meshpin.geometry import Camera
 from meshpin.project import PhotoRecord, review
 from meshpin_app.model.editor import Editor
 
+GoThrough = Callable[[str, Sequence[PhotoRecord]], Iterable[PhotoRecord]]  # shows progress, and may stop early
+
 
 class Cameras:
     """Poses are refitted as they are read. A photo in which one then comes back for review is no longer complete."""
 
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, go_through: GoThrough = lambda _, photos: photos) -> None:
+        self._go_through = go_through
         self._editor, self._selection, self._document = editor, editor.selection, editor.document
 
     @property
@@ -26,10 +29,10 @@ class Cameras:
     def sharing(self, photo: PhotoRecord) -> list[PhotoRecord]:
         """The photos that have this photo's camera, itself among them."""
         name = photo.shared_camera
-        return [each for each in self._document.photos.values() if each.shared_camera == name] if name else [photo]
+        return [each for each in self._document.all_photos() if each.shared_camera == name] if name else [photo]
 
     def of_size(self, size: tuple[int, int]) -> list[PhotoRecord]:
-        return [photo for photo in self._document.photos.values() if photo.camera.size == size]
+        return [photo for photo in self._document.all_photos() if photo.camera.size == size]
 
     def change(self, text: str, camera: Camera) -> None:
         """The camera in force for the photo on show, which may be a shared one."""
@@ -45,12 +48,14 @@ class Cameras:
 
     def give(self, text: str, camera: Camera, photos: Sequence[PhotoRecord], shared_as: str | None) -> None:
         changed, returned = [], 0
-        for photo in photos:
+        for photo in self._go_through("Fitting the poses to the camera…", photos):
             moved = self._document.camera(photo) != camera
             photo = replace(photo, shared_camera=shared_as, camera=photo.camera if shared_as else camera)
             if moved and self._returns(photo, camera):
                 photo, returned = replace(photo, complete=False), returned + 1
             changed.append(photo)
+        if len(changed) < len(photos):
+            return
         self._editor.edit_many(text, changed, {shared_as: camera} if shared_as else None)
         if len(photos) > 1:
             review_note = f" In {returned} of them a pose moved, and is back for review." if returned else ""

@@ -1,7 +1,7 @@
-"""Reading a project for the window: all of it, or the files that have changed."""
+"""Reading a project for the window: its first photos, all of it, or the files that have changed."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -12,10 +12,13 @@ from meshpin.project.relink import missing
 from meshpin.project.second import SecondLabelling
 from meshpin.project.store import PROJECT_FILE, Report
 from meshpin.project.watching import Watcher
-from meshpin_app.model.outlook import Outlook, read_outlook, read_outlooks
+from meshpin_app.model.first_photos import around_first_open
+from meshpin_app.model.outlook import Outlook, read_outlook
 from meshpin_app.model.preferences import Mode, Preferences
 
 Models = dict[str, ModelRecord]
+Pace = Callable[[Sequence[str]], Iterable[str]]
+FEW = 200  # photos, which are read in a tenth of a second
 KINDS = {"annotations": "photo", "cameras": "camera", "proposals": "proposals"}  # by folder, as in the saver's keys
 
 
@@ -31,17 +34,54 @@ class Contents:
     shared_cameras: dict[str, Camera]
     outlooks: dict[str, Outlook]
     missing: int  # photos and meshes whose files have gone
+    is_whole: bool = True  # or else these are only the first few photos
 
     @classmethod
     def read(cls, folder: Path, report: Report) -> Self:
         """In the mode that the user last chose for this project."""
+        return cls._without_photos(folder).whole(report)
+
+    @classmethod
+    def begin(cls, folder: Path, report: Report) -> Self:
+        """A small project whole. Of a large one, the photos round the one last shown, or else the first to review."""
+        begun = cls._without_photos(folder)
+        project = begun.project
+        if len(ids := project.photo_ids()) <= FEW:
+            return begun.whole(report)
+        first = list(filter(set(ids).__contains__, Preferences().place(project.folder)))
+        return begun._with_photos(first or around_first_open(project, ids), lambda _: None)  # `whole` reports
+
+    def whole(self, report: Report, pace: Pace = iter) -> Self:
+        """With every photo read afresh. `pace` is given their ids, and hands them on as they are wanted."""
+        project, models, ids = self.project, self.models, []
+        watched = [*KINDS, *([project.own_folder] if isinstance(project, SecondLabelling) else [])]
+        watcher = Watcher(project.folder, watched)
+        try:
+            ids = project.photo_ids()
+            models = project.models()
+        except MeshpinError as error:
+            report(error)
+        read = self._with_photos(pace(ids), report)
+        gone = missing(project, [*read.photos.values(), *models.values()])
+        return replace(read, watcher=watcher, models=models, missing=len(gone), is_whole=True)
+
+    @classmethod
+    def _without_photos(cls, folder: Path) -> Self:
         project = Project(folder)
-        mode, watched = Preferences().mode(project.folder), list(KINDS)
-        if mode.second:
-            project = SecondLabelling(folder, mode.second)
-            watched.append(project.own_folder)
-        watcher, photos, cameras = Watcher(project.folder, watched), {}, {}
-        for photo in project.photos(report):
+        mode = Preferences().mode(project.folder)
+        project = SecondLabelling(folder, mode.second) if mode.second else project
+        return cls(project, mode, Watcher(project.folder, ()), project.models(), {}, {}, {}, 0, is_whole=False)
+
+    def _with_photos(self, ids: Iterable[str], report: Report) -> Self:
+        project, photos, cameras, outlooks = self.project, {}, {}, {}
+
+        def with_outlooks() -> Iterator[str]:
+            for photo_id in ids:
+                if not self.mode.blind and (found := read_outlook(project, photo_id)):
+                    outlooks[photo_id] = found
+                yield photo_id
+
+        for photo in project.photos(report, with_outlooks()):
             try:
                 if photo.shared_camera is not None and photo.shared_camera not in cameras:
                     cameras[photo.shared_camera] = project.camera(photo)
@@ -49,10 +89,7 @@ class Contents:
                 report(error)
             else:
                 photos[photo.id] = photo
-        models = project.models()
-        gone = missing(project, [*photos.values(), *models.values()])
-        outlooks = {} if mode.blind else read_outlooks(project)
-        return cls(project, mode, watcher, models, photos, cameras, outlooks, len(gone))
+        return replace(self, photos=photos, shared_cameras=cameras, outlooks=outlooks)
 
 
 def key_of(file: str) -> str:

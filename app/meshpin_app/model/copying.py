@@ -22,6 +22,7 @@ def save_copy(document: Document, folder: Path) -> None:
 
     What is only on disk goes along too, as far as it can still be read.
     """
+    photos = document.all_photos()
     source, copy, second = document.project, Project.create(folder), document.mode.second
 
     def moved(record: R) -> R:
@@ -42,7 +43,7 @@ def save_copy(document: Document, folder: Path) -> None:
         for file in (*source.folder.glob(f"{SECOND}/*/*.json"), *filter(Path.exists, [learned_file(source)])):
             write_atomically(copy.folder / file.relative_to(source.folder), file.read_bytes())
     labels = SecondLabelling(folder, second) if second else copy
-    for photo in document.photos.values():
+    for photo in photos:
         if second:
             with if_readable():
                 copy.save_photo(moved(Project.photo(source, photo.id)))

@@ -1,6 +1,6 @@
 """The open project, held in memory and kept on disk."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -14,11 +14,15 @@ from meshpin.project.merge import replayed
 from meshpin.project.store import natural_order
 from meshpin_app.model.contents import Arrivals, Contents, Models
 from meshpin_app.model.outlook import outlook
+from meshpin_app.model.rest import Rest
 from meshpin_app.model.saver import Saver
 
 
 class Document(QObject):
-    """Only undo commands call `put_photo` and `put_model`. Proposals are the engine's work, and are not undone."""
+    """Only undo commands call `put_photo` and `put_model`. Proposals are the engine's work, and are not undone.
+
+    A large project opens with a few of its `photos`. Whatever concerns them all goes through `all_photos`.
+    """
 
     edited = Signal()  # by a command, done or undone
     photo_changed = Signal(str)  # its record or its proposals
@@ -27,7 +31,8 @@ class Document(QObject):
     models_changed = Signal()
     revisited = Signal(object)  # the `Place` of an edit that was undone or redone
     holders_changed = Signal()
-    clashed = Signal(str)  # the saver's key of a file in which a save met another's change to the same thing
+    outdated = Signal(str)  # the saver's key of a file to read again, as when a save met another's change
+    completed = Signal(object)  # the rest of the photos have arrived, in these `Contents`
     problem = Signal(str)
     news = Signal(str)  # what an edit of many photos did, or anything else that is worth knowing
 
@@ -39,6 +44,10 @@ class Document(QObject):
         self.saver = Saver(self)
         self._proposals: dict[str, tuple[Proposal, ...]] = {}
         self._teaching: Teaching | None = None
+        self._scenes: dict[str, list[str]] | None = None
+        self.rest = Rest(self)
+        self.rest.arrived.connect(self._take_rest)
+        self.rest.problem.connect(self.problem)
         self.load(contents)
 
     def load(self, contents: Contents) -> None:
@@ -50,10 +59,23 @@ class Document(QObject):
         # Each record as it was in memory when last read or saved: a save writes only what has changed from it.
         self._base_models, self._base_photos = contents.models, dict(contents.photos)
         self._base_cameras = dict(contents.shared_cameras)
-        self._teaching = None
+        self._teaching = self._scenes = None
         self._proposals.clear()
+        self.rest.expect(contents)
         self.models_changed.emit()
         self.photos_changed.emit()
+
+    def all_photos(self) -> Collection[PhotoRecord]:
+        """It waits for those that are still being read, so work that the user did not ask for checks `rest` first."""
+        self.rest.wait()
+        return self.photos.values()
+
+    def in_scene(self, scene: str) -> list[PhotoRecord]:
+        if self._scenes is None:
+            photos, self._scenes = self.all_photos(), {}
+            for photo in photos:
+                self._scenes.setdefault(photo.scene, []).append(photo.id)
+        return [self.photos[each] for each in self._scenes.get(scene, ()) if each in self.photos]
 
     def camera(self, photo: PhotoRecord) -> Camera:
         return photo.camera if photo.shared_camera is None else self.shared_cameras[photo.shared_camera]
@@ -77,7 +99,7 @@ class Document(QObject):
         """The accepted poses, for the engine to learn from."""
         if self._teaching is None:
             self.save_settings()
-            self._teaching = project_teaching(self.project, self.photos.values())
+            self._teaching = project_teaching(self.project, self.all_photos())
         return self._teaching
 
     def forget_teaching(self) -> None:
@@ -127,7 +149,7 @@ class Document(QObject):
                     del self.photos[photo_id]
                 else:
                     self.photos[photo_id] = self._base_photos[photo_id] = photo
-                self._teaching = None
+                self._teaching = self._scenes = None
                 changed.add(photo_id)
         if came_or_went:
             self._sort()
@@ -194,7 +216,28 @@ class Document(QObject):
     def drop_model(self, model_id: str) -> None:
         self._put_models({name: each for name, each in self.models.items() if name != model_id})
 
+    def _take_rest(self, whole: Contents) -> None:
+        """What is in memory stands. It may be newer than `whole` or older, so its files are then read again."""
+        known = {*self._base_photos, *self.photos}
+        keys = [f"{kind}/{each}" for each in known for kind in ("photo", "proposals")]
+        keys += ["models", *(f"camera/{name}" for name in self.shared_cameras)]
+        own, self.photos = self.photos, {k: self.photos.get(k, photo) for k, photo in whole.photos.items()}
+        for photo_id in known - own.keys():
+            self.photos.pop(photo_id, None)
+        self._base_photos |= {k: photo for k, photo in whole.photos.items() if k not in known}
+        self.outlooks |= {k: found for k, found in whole.outlooks.items() if k not in known}
+        cameras = {name: new for name, new in whole.shared_cameras.items() if name not in self.shared_cameras}
+        self.shared_cameras |= cameras
+        self._base_cameras |= cameras
+        self.watcher, is_in_order = whole.watcher, own.keys() <= self.photos.keys()
+        self.photos |= own
+        self.photos_changed.emit() if is_in_order else self._sort()
+        for key in keys:
+            self.outdated.emit(key)
+        self.completed.emit(whole)
+
     def _sort(self) -> None:
+        self._scenes = None
         self.photos = dict(sorted(self.photos.items(), key=lambda item: natural_order(item[1].path)))
         self.photos_changed.emit()
 
@@ -209,6 +252,8 @@ class Document(QObject):
 
     def _store(self, photo: PhotoRecord) -> None:
         known, self.photos[photo.id] = self.photos.get(photo.id, photo), photo
+        if known.scene != photo.scene:
+            self._scenes = None
         if any(each.is_accepted for each in (*known.instances, *photo.instances)):
             self._teaching = None
         self.saver.soon(f"photo/{photo.id}", partial(self._write_photo, photo))
@@ -227,7 +272,7 @@ class Document(QObject):
 
     def _tell(self, key: str, clashes: list[str]) -> None:
         for clash in clashes:
-            self.clashed.emit(key)
+            self.outdated.emit(key)
             self.news.emit(clash)
 
     def _sum_up(self, photo_id: str) -> None:

@@ -27,7 +27,7 @@ class RemoveModel(Command):
     def __init__(self, document: Document, model: ModelRecord) -> None:
         super().__init__(document, "Remove model", Place(model=model.id))
         self._model, self._index = model, list(document.models).index(model.id)
-        self._after = without_model(model.id, document.photos.values())
+        self._after = without_model(model.id, document.all_photos())
         self._before = [document.photos[photo.id] for photo in self._after]
 
     def apply(self, forwards: bool) -> None:
@@ -141,7 +141,7 @@ class Library(QObject):
     def why_needed(self) -> str:
         if self.document.mode.second:
             return "may have poses that are hidden now"
-        return why_needed(self.model.id, self.document.photos.values()) if self.model else ""
+        return why_needed(self.model.id, self.document.all_photos()) if self.model else ""
 
     def remove(self) -> None:
         if self.model and not self.why_needed:

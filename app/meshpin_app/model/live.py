@@ -39,7 +39,7 @@ class Live(QObject):
         self._timer.start(0)
         selection.changed.connect(self._on_selection)
         self._document.edited.connect(self._on_activity)
-        self._document.clashed.connect(self._read_later)
+        self._document.outdated.connect(self._read_later)
 
     def close(self) -> None:
         self._timer.stop()

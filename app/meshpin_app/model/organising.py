@@ -24,13 +24,13 @@ class Assignment:
 def whole_scenes(document: Document, photos: Sequence[PhotoRecord]) -> list[PhotoRecord]:
     """These photos, and all others of their scenes."""
     scenes, ids = {photo.scene for photo in photos} - {""}, {photo.id for photo in photos}
-    return [photo for photo in document.photos.values() if photo.scene in scenes or photo.id in ids]
+    return [photo for photo in document.all_photos() if photo.scene in scenes or photo.id in ids]
 
 
 def assign(editor: Editor, photos: Sequence[PhotoRecord], given: Assignment) -> None:
     """One undo step. A viewpoint is in its scene's frame, so it is dropped where two frames would be mixed."""
     document, notes = editor.document, []
-    joined = [photo for photo in document.photos.values() if given.scene and photo.scene == given.scene]
+    joined = document.in_scene(given.scene) if given.scene else []
     mixed = len({photo.scene for photo in (*photos, *joined) if photo.viewpoint}) > 1
     changed = []
     for photo in photos:

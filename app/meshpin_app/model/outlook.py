@@ -47,12 +47,6 @@ def outlook(proposals: Iterable[Proposal | _Brief]) -> Outlook:
     return Outlook(frozenset(each.model for each in offered), least, searched)
 
 
-def read_outlooks(project: Project) -> dict[str, Outlook]:
-    """By photo id."""
-    ids = (path.stem for path in (project.folder / "proposals").glob("[!.]*.json"))
-    return {photo_id: found for photo_id in ids if (found := read_outlook(project, photo_id))}
-
-
 def read_outlook(project: Project, photo_id: str) -> Outlook | None:
     """It reads no poses, which would take twenty times as long."""
     with suppress(OSError, msgspec.DecodeError):  # it is named when its photo is shown

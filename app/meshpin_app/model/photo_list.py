@@ -69,6 +69,10 @@ class PhotoList(QObject):
         self.marked = set(ids)
         self.changed.emit()
 
+    def mark_all(self) -> None:
+        self._document.rest.wait()
+        self.mark(self.ids)
+
     def after(self, photo_id: str) -> Iterator[PhotoRecord]:
         """The other listed photos that are neither complete nor skipped, from the next one on and round again."""
         return (photo for photo in self.free_after(photo_id) if self.states[photo.id] in OPEN)

@@ -68,7 +68,7 @@ class Posing(QObject):
     def previous(self) -> PhotoRecord | None:
         """The nearest earlier photo that has poses."""
         found, photo = None, self._selection.photo
-        for each in self._document.photos.values():
+        for each in self._document.all_photos():
             if photo is None or each.id == photo.id:
                 break
             found = each if each.instances and any(i.state != "rejected" for i in each.instances) else found

@@ -56,6 +56,13 @@ class Preferences:
         for name, on in mode._asdict().items():
             self.keep(_of_project(project, name), bool(on))
 
+    def place(self, project: Path) -> list[str]:
+        """The ids of the photo that was shown last, and then of those beside it."""
+        return str(self._settings.value(_of_project(project, "place"), "")).split()
+
+    def keep_place(self, project: Path, ids: list[str]) -> None:
+        self._settings.setValue(_of_project(project, "place"), " ".join(ids))
+
     def switch(self, name: str, default: bool) -> bool:
         return bool(self._settings.value(name, default, bool))
 

@@ -1,5 +1,6 @@
 """What the user is looking at."""
 
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from meshpin_app.model.commands import Place
 from meshpin_app.model.document import Document
 from meshpin_app.model.moves import box_in_photo
 from meshpin_app.model.photo_list import OPEN, PhotoList
+from meshpin_app.model.preferences import Preferences
 from meshpin_app.model.rankings import Question, Rankings, is_unlikely
 from meshpin_app.model.sameness import LOOSE, Posed
 from meshpin_app.model.showing import Showing
@@ -215,7 +217,8 @@ class Selection(QObject):
         if not ids:
             self.photo = None
         elif self.photo is None:
-            self.show_photo(next((each for each in ids if self.listed.states[each] in OPEN), ids[0]))
+            last = (each for each in Preferences().place(self.document.project.folder)[:1] if each in ids)
+            self.show_photo(next(chain(last, (each for each in ids if self.listed.states[each] in OPEN)), ids[0]))
         elif self.photo.id not in self.document.photos:
             self.show_photo(ids[min(self._row, len(ids) - 1)])
         self._hold_neighbours()

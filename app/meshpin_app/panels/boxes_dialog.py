@@ -64,7 +64,7 @@ class BoxesDialog(Form):
         self._show_classes("They are listed here once a file is read.")
 
     def check(self) -> None:
-        (boxes, self.problems), photos = (self._read[0], list(self._read[1])), list(self._document.photos.values())
+        (boxes, self.problems), photos = (self._read[0], list(self._read[1])), list(self._document.all_photos())
         try:
             least = number(text, "The lowest score") if (text := self.least.text().strip()) else None
         except ValueError as error:

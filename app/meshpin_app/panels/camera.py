@@ -1,6 +1,7 @@
 """The photo's camera: its focal length, where that came from, and who shares it."""
 
 import math
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -11,6 +12,7 @@ from meshpin_app.look.widgets import Field, Label, column, row
 from meshpin_app.model.cameras import Cameras
 from meshpin_app.model.editor import Editor
 from meshpin_app.panels.camera_dialog import focal_range
+from meshpin_app.panels.dialogs import going_through
 
 MEANINGS: dict[FocalSource, str] = {
     "calibrated": "Distances are as true as the models' sizes.",
@@ -24,7 +26,7 @@ class CameraPanel(QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor, self._selection = editor, editor.selection
-        self.cameras = Cameras(editor)
+        self.cameras = Cameras(editor, partial(going_through, self))
         self.summary = ""
         self.source, self.meaning = Label(wrap=True), Label(role="muted", wrap=True)
         self.pixels, self.millimetres = Field(), Field()

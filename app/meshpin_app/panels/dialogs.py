@@ -1,14 +1,18 @@
 """Questions and answers that need a window of their own. A cancelled one gives None, or nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QProgressDialog, QWidget
 
 from meshpin_app.look.widgets import column
 
+T = TypeVar("T")
+
 MOST_NOTES = 6
+UNNOTICED_MS = 300
 
 
 def existing_folder(parent: QWidget, title: str, start: Path) -> Path | None:
@@ -60,6 +64,22 @@ def report(parent: QWidget, title: str, summary: str, notes: Sequence[str]) -> N
         box.setDetailedText("\n\n".join(notes))
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     open_dialog(box, title)
+
+
+def going_through(parent: QWidget, text: str, items: Sequence[T]) -> Iterator[T]:
+    """If the caller takes long over them, a bar appears and keeps the window drawn. Cancelling it ends them early."""
+    dialog = QProgressDialog(text, "Cancel", 0, len(items), parent, minimumDuration=UNNOTICED_MS)
+    dialog.setModal(True)
+    try:
+        for done, item in enumerate(items):
+            if done % 16 == 0:
+                dialog.setValue(done)
+            if dialog.wasCanceled():
+                return
+            yield item
+    finally:
+        dialog.reset()
+        dialog.deleteLater()
 
 
 def show_text(parent: QWidget, title: str, text: str) -> None:

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QDialog, QFrame, QPushButton, QScrollArea, QWidget
 
 from meshpin.pipeline.fpm_course import Course
 from meshpin.pipeline.fpm_events import ModelTrained, TooFew
+from meshpin.words import counted
 from meshpin_app.jobs.fpm_training import Training
 from meshpin_app.look import theme
 from meshpin_app.look.widgets import Bar, Label, Line, column, row
-from meshpin_app.look.words import counted, with_model_names
+from meshpin_app.look.words import with_model_names
 from meshpin_app.model.document import Document
 
 ABOUT = (

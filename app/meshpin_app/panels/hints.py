@@ -2,10 +2,10 @@
 
 from meshpin.project import team
 from meshpin.project.records import user_name
+from meshpin.words import counted
 from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.lookahead import Lookahead
 from meshpin_app.jobs.refinement import Refinement
-from meshpin_app.look.words import counted
 from meshpin_app.model import regions
 from meshpin_app.model.photo_list import OPEN
 from meshpin_app.model.rankings import is_unlikely
@@ -17,6 +17,8 @@ DRAGGING = "Drag to move; Shift turns, Ctrl rolls."
 
 def hint(selection: Selection, detection: Detection, refinement: Refinement, lookahead: Lookahead) -> str:
     photo, model, instance = selection.photo, selection.model, selection.instance
+    if photo is None and selection.document.rest.is_due:
+        return "Loading…"
     if photo is None:
         return "Drop photos on the window, or use File > Add photos."
     if model is None:
@@ -61,6 +63,8 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
         return "Enter goes to the next instance to review."
     if photo.skipped:
         return "This photo is skipped, and left out of exports. X takes it up again, and N goes to the next to review."
+    if photo.complete and selection.document.rest.is_due:
+        return "This photo is complete. N goes to the next one to review."
     if photo.complete:
         if not any(selection.listed.counts[state] for state in OPEN):
             return "Every photo is complete or skipped. G shows all poses at a glance, and Ctrl+E exports them."

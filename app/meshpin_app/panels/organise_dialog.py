@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QListWidget, QLi
 from meshpin.choices import Split
 from meshpin.errors import MeshpinError
 from meshpin.project import PhotoRecord
+from meshpin.words import counted
 from meshpin_app.look.widgets import Choice, column, row
-from meshpin_app.look.words import counted
 from meshpin_app.model.organising import Assignment, whole_scenes
 from meshpin_app.model.selection import Selection
 from meshpin_app.panels.form import Form

@@ -52,7 +52,12 @@ class PhotoFilter(QWidget):
             change.connect(self._fill)
 
     def show_counts(self) -> None:
-        counts = self._listed.counts
+        """Until all photos have been read there is nothing true to count, or to filter."""
+        counts, is_whole = self._listed.counts, not self._document.rest.is_due
+        for control in (self.state, self.more, self.doubt_first):
+            control.setEnabled(is_whole)
+        if not is_whole:
+            return
         self.state.show_labels({name: f"{name} ({sum(map(counts.__getitem__, of))})" for name, of in STATES.items()})
 
     def _toggle_more(self, shown: bool) -> None:

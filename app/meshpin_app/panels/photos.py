@@ -52,6 +52,7 @@ class PhotosPanel(QWidget):
         selection.changed.connect(self._follow)
         self._listed.rearranged.connect(self._list)
         self._listed.changed.connect(self._refresh)
+        self._document.rest.progressed.connect(self._refresh)
         self._list()
 
     def _list(self) -> None:
@@ -75,6 +76,9 @@ class PhotosPanel(QWidget):
             f"{skipped} skipped" * bool(skipped),
         )
         self.count.setText(f"{complete} of {total} complete" if total else "No photos yet")
+        if self._document.rest.is_due:
+            self.count.setText("Reading the other photos…")
+            complete, skipped, total = 0, round(100 * self._document.rest.fraction), 100
         self.note.setText(", ".join(filter(None, notes)))
         self.note.setVisible(any(notes))
         self._bar.show_value(complete / max(total, 1), skipped / max(total, 1))

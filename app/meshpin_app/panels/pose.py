@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
+from meshpin.words import counted
 from meshpin_app.look.theme import set_icon
 from meshpin_app.look.widgets import Choice, Field, Label, column, row
-from meshpin_app.look.words import counted
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.moves import FURTHEST, NEAREST, Numbers
 from meshpin_app.model.pinning import Pinning

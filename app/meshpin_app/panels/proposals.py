@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
 
 from meshpin.geometry import Box, Proposal
 from meshpin.project.review import is_carried
+from meshpin.words import counted
 from meshpin_app.look import theme, words
 from meshpin_app.look.crops import crop
 from meshpin_app.look.widgets import Label, Line, column, pixmap, plain_tip, row
@@ -53,7 +54,7 @@ class ProposalsPanel(QWidget):
         where = "in the whole photo"
         if isinstance(question, Box):
             where = "under the click" if question.is_click else "in the box"
-        what = words.counted(len(names), "model") if len(names) > 1 else "".join(names.values())
+        what = counted(len(names), "model") if len(names) > 1 else "".join(names.values())
         self._subject.setText(f"{what}, {where}" if proposals else "")
         self._empty.setVisible(not proposals and selection.holder is None)
         while len(self.cards) < len(proposals):

@@ -137,6 +137,7 @@ class ReportWindow(QDialog):
 
     def go_to(self, photo_id: str, model_id: str) -> bool:
         """Show a photo in the main window, if it is still in the project."""
+        self.selection.document.rest.wait()
         if photo_id not in self.selection.document.photos:
             return False
         self.selection.show_photo(photo_id)

@@ -13,7 +13,7 @@ from meshpin.formats.calibration import CALIBRATION_SUFFIXES, fitted_to, read_ca
 from meshpin.formats.photo import read_camera
 from meshpin.geometry import Camera
 from meshpin.project import PhotoRecord
-from meshpin_app.look.words import counted
+from meshpin.words import counted
 from meshpin_app.model.cameras import Cameras, turned
 from meshpin_app.model.editor import Editor
 from meshpin_app.panels import dialogs
@@ -27,7 +27,7 @@ class CameraActions(QObject):
     def __init__(self, editor: Editor, parent: QWidget) -> None:
         super().__init__(parent)
         self._parent, self._selection, self._document = parent, editor.selection, editor.document
-        self._cameras = Cameras(editor)
+        self._cameras = Cameras(editor, partial(dialogs.going_through, parent))
         self._alone = self._action("Stop sharing the camera", self._stop_sharing)
         self.menu: list[QAction | None] = [
             self._action("Load calibration…", self._choose_file),

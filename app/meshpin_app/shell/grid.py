@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QToolBar, QWidget
 
+from meshpin.words import counted
 from meshpin_app.look.theme import icon
 from meshpin_app.look.widgets import Choice, Label, Line, column
-from meshpin_app.look.words import counted
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.sameness import is_sure
 from meshpin_app.model.survey import Cell, Survey

@@ -15,8 +15,8 @@ from meshpin.pipeline.events import DeviceName, Progress
 from meshpin.pipeline.exchange import Exported, export_data, import_data
 from meshpin.pipeline.importing import copy_demo, fresh_demo_folder
 from meshpin.project.store import PROJECT_FILE, Report
+from meshpin.words import counted
 from meshpin_app.jobs.file_task import FileTask, Outcome, adding, relinking
-from meshpin_app.look.words import counted
 from meshpin_app.model.copying import save_copy
 from meshpin_app.model.document import Contents
 from meshpin_app.model.preferences import Mode, Preferences
@@ -59,7 +59,7 @@ class Projects(QObject):
     def open(self, folder: Path | None = None) -> None:
         folder = folder or dialogs.existing_folder(self._window, "Open a project's folder", self._nearby)
         if folder and self.may_leave():
-            self.task.start("Opening", None, folder)
+            self.task.open(folder)
 
     def new(self) -> None:
         if (folder := self._ask_new_folder(self._nearby)) and self.may_leave():
@@ -114,6 +114,7 @@ class Projects(QObject):
         if self.workspace.document.mode.second:
             self.problem.emit("Second labels are not exported. Turn off Team > Label a second time first.")
             return
+        self.workspace.document.rest.wait()
         project, counts = self.workspace.document.project, self.workspace.selection.listed.counts
         about = f"Complete: {counts['complete']} of {counted(counts.total(), 'photo')}."
         if counts["complete"] < counts.total():
@@ -177,17 +178,19 @@ class Projects(QObject):
 
     def _on_loaded(self, contents: Contents) -> None:
         space = self.workspace if contents.project.folder == self.folder else None
-        if space and not space.document.saver.pending and contents.mode == space.document.mode:
+        if space and contents.is_whole and not space.document.saver.pending and contents.mode == space.document.mode:
             space.reload(contents)
         else:
             shown, space = space.selection.photo if space else None, Workspace(contents, self._device)
             space.mode_wanted.connect(self._change_mode)
+            space.document.completed.connect(self._on_whole)
             self._switch(space)
             if shown and shown.id in contents.photos:
                 space.selection.show_photo(shown.id)
+        self._on_whole(contents)
+
+    def _on_whole(self, contents: Contents) -> None:
         if len(contents.photos) >= MANY_PHOTOS:
-            gc.unfreeze()
-            gc.collect()
             gc.freeze()
         if contents.missing:
             self.files_missing.emit(contents.missing)
@@ -209,6 +212,7 @@ class Projects(QObject):
     def _switch(self, workspace: Workspace | None) -> None:
         if self.workspace:
             self.workspace.shut_down()
+            gc.unfreeze()
         self.workspace = workspace
         self.switched.emit()
 

@@ -29,7 +29,7 @@ class ReviewActions(QObject):
         self.grid = add("Grid of instances", self._open_grid, "G", icon="view-grid-outline")
         self.organise = add("Split, scene and models…", self._organise, "Ctrl+L")
         self.remove = add("Remove photo from project", editor.remove_photo)
-        mark_all = add("Select all listed photos", lambda: listed.mark(listed.ids), "Ctrl+A")
+        mark_all = add("Select all listed photos", listed.mark_all, "Ctrl+A")
         self.ahead = add("Search the next photos in the background", self._switch_search)
         self.everything = add("Search all listed photos in the background", self._switch_search)
         for each in (self.complete, self.skip, *self.flags.values(), self.ahead, self.everything):
@@ -75,6 +75,7 @@ class ReviewActions(QObject):
         self._space.viewport.cancel_drag()
         if self._space.refinement.running:
             self._space.engine.stop()
+        self._space.document.rest.wait()
         self._space.grid.set_open(True)
 
     def _organise(self) -> None:

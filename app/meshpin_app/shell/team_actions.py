@@ -65,6 +65,7 @@ class TeamActions(QObject):
 
     def _divide(self) -> None:
         space, listed = self._space, self._space.selection.listed
+        space.document.rest.wait()
         photos = [space.document.photos[each] for each in listed.ids if each in listed.marked or not listed.marked]
         about = (
             f"{counted(len(photos), 'photo')} will be shared out evenly, keeping each scene together. The filter above "

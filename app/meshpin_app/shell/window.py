@@ -13,9 +13,10 @@ from meshpin.formats.mesh import MESH_SUFFIXES
 from meshpin.pipeline.events import DeviceName, Progress
 from meshpin.project.adding import PHOTO_AND_VIDEO_SUFFIXES
 from meshpin.project.records import NAME_VARIABLE
+from meshpin.words import counted
 from meshpin_app.look import theme
 from meshpin_app.look.widgets import column
-from meshpin_app.look.words import counted, with_model_names
+from meshpin_app.look.words import with_model_names
 from meshpin_app.model.preferences import Preferences
 from meshpin_app.panels.hints import hint
 from meshpin_app.panels.keys import show_keys
@@ -124,6 +125,7 @@ class MainWindow(QMainWindow):
                 news.connect(self.notices.tell)
             for part in (space.selection, space.pinning, space.engine, space.document.saver):
                 part.changed.connect(self._show_status)
+            space.document.photos_changed.connect(self._hold_engine)
             space.grid.toggled.connect(self._show_page)
         self.setWindowTitle(f"{space.document.project.folder.name} - Meshpin" if space else "Meshpin")
         self._show_page()
@@ -158,10 +160,14 @@ class MainWindow(QMainWindow):
         for part in (self._pages, self.toolbar, self.menuBar()):
             if part:
                 part.setEnabled(idle)
-        if space := self.projects.workspace:
-            space.engine.hold(not idle)
         if idle:
             self.setFocus()
+        self._hold_engine()
+
+    def _hold_engine(self) -> None:
+        """Its unasked work learns from the whole project, so it also waits for that to be read."""
+        if space := self.projects.workspace:
+            space.engine.hold(self.projects.task.progress is not None or space.document.rest.is_due)
         self._show_status()
 
     def _show_status(self) -> None:

@@ -1,6 +1,6 @@
 """An open project: its state, its engine, and the views of it."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSplitter, QToolButton, QWidget
 
@@ -15,8 +15,10 @@ from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.look.sections import Section
 from meshpin_app.look.widgets import column, row, small_button
 from meshpin_app.model.assets import Assets
+from meshpin_app.model.background import AFTER_FRAME_MS
 from meshpin_app.model.document import Contents, Document
 from meshpin_app.model.editor import Editor
+from meshpin_app.model.first_photos import around
 from meshpin_app.model.live import Live
 from meshpin_app.model.pinning import Pinning
 from meshpin_app.model.preferences import Preferences
@@ -71,6 +73,7 @@ class Workspace(QSplitter):
         self.grid = Grid(self.editor)
         self.sections: dict[str, Section] = {}
         self.detection.changed.connect(self.viewport.refresh)
+        self.selection.changed.connect(self._read_on)
 
         for part in (self.photos, self._middle(), self._sidebar()):
             self.addWidget(part)
@@ -94,6 +97,10 @@ class Workspace(QSplitter):
 
     def shut_down(self) -> None:
         self.closing.emit()
+        if photo := self.selection.photo:
+            ids = list(self.document.photos)
+            self.preferences.keep_place(self.document.project.folder, around(ids, ids.index(photo.id)))
+        self.document.rest.close()
         self.engine.close()
         self.proposals.shut_down()
         self.grid.shut_down()
@@ -102,6 +109,11 @@ class Workspace(QSplitter):
         self.live.close()
         self.document.history.blockSignals(True)  # it signals even as it is destroyed
         self.deleteLater()
+
+    def _read_on(self) -> None:
+        """The rest of a large project is read once the first photo is there, so as not to hold that up."""
+        if self.document.rest.is_due and self.selection.ready:
+            QTimer.singleShot(AFTER_FRAME_MS, self.document.rest, self.document.rest.start)
 
     def _middle(self) -> QWidget:
         shelf = row(self.proposals, self.scores, spacing=16)

@@ -19,7 +19,8 @@ Record = PhotoRecord | ModelRecord
 
 def missing(project: Project, records: Iterable[Record]) -> list[Record]:
     """Those whose files are not where they were, or cannot be reached."""
-    return [record for record in records if not os.path.exists(project.file(record))]  # noqa: PTH110
+    folder = str(project.folder)  # a Path for each would take three times as long
+    return [each for each in records if not os.path.exists(os.path.join(folder, each.path))]  # noqa: PTH110, PTH118
 
 
 def relink(project: Project, folder: Path, report: Report = refuse) -> Iterator[tuple[int, int]]:

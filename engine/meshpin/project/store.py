@@ -90,12 +90,16 @@ class Project:
             write_record(path, ProjectRecord(models=tuple(ours.values())))
         return clashes
 
-    def photos(self, report: Report = refuse) -> list[PhotoRecord]:
-        """Every photo, in the natural order of their paths. A damaged file is reported and left as it is."""
+    def photo_ids(self) -> list[str]:
+        """In no order. It reads no record."""
+        return record_names(self.folder / "annotations")
+
+    def photos(self, report: Report = refuse, ids: Iterable[str] | None = None) -> list[PhotoRecord]:
+        """Every photo, or these, in the natural order of their paths. A damaged file is reported and left as it is."""
         photos = []
-        for path in (self.folder / "annotations").glob("[!.]*.json"):
+        for photo_id in self.photo_ids() if ids is None else ids:
             try:
-                photos.append(self.photo(path.stem))
+                photos.append(self.photo(photo_id))
             except MeshpinError as error:
                 report(error)
         return sorted(photos, key=lambda photo: (natural_order(photo.path), photo.id))
@@ -185,7 +189,14 @@ class Project:
     def _path(self, kind: str, name: str) -> Path:
         if not re.fullmatch(r"[\w-]+", name):
             raise MeshpinError(f"{name!r} cannot name a file in {self.folder / kind}: use letters, digits, - and _")
-        return self.folder / kind / f"{name}.json"
+        return self.folder.joinpath(kind, f"{name}.json")
+
+
+def record_names(folder: Path) -> list[str]:
+    """Of the JSON files in a folder that are not hidden, without the suffix."""
+    with naming(folder, "cannot be read"), suppress(FileNotFoundError, NotADirectoryError):
+        return [name[:-5] for name in os.listdir(folder) if name.endswith(".json") and name[0] != "."]  # noqa: PTH208
+    return []
 
 
 def write_record(path: Path, record: msgspec.Struct) -> None:

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from meshpin.errors import MeshpinError
 from meshpin.project.sharing import Journal
-from meshpin.project.store import PROJECT_FILE
+from meshpin.project.store import PROJECT_FILE, record_names
 
 AT_A_LOOK = 500  # files
 
@@ -49,10 +50,8 @@ class Watcher:
     def _listed(self) -> list[str]:
         names = []
         for folder in self._watched:
-            with suppress(OSError), os.scandir(self._folder / folder) as files:
-                names += [
-                    f"{folder}/{file.name}" for file in files if file.name.endswith(".json") and file.name[0] != "."
-                ]
+            with suppress(MeshpinError):
+                names += [f"{folder}/{name}.json" for name in record_names(self._folder / folder)]
         return names
 
     def _stamp(self, name: str) -> Stamp:
