@@ -5,6 +5,7 @@ import resource
 import shutil
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import product
 from statistics import median
 from typing import get_args
 
@@ -31,10 +32,10 @@ from meshpin.project import PhotoRecord
 from meshpin.project.store import refuse
 from timing import seconds
 
-VARIANTS = (*get_args(Variant), "untrained")
+VARIANTS = get_args(Variant)
 PROPOSED = {"full": 2000, "experienced": 2000}  # poses of each model in each photo, for table 3
 RANKED = 100  # and those that count in the other tables
-FURNITURE_PHOTOS, QUICK_TRAINING, TIMED_PHOTOS = 24, 6, 4
+FURNITURE_PHOTOS, QUICK_TRAINING, TIMED_PHOTOS = 16, 6, 4
 
 
 def project_of(run: Run, name: str, split: str) -> Project:
@@ -77,28 +78,32 @@ def weights_of(run: Run, name: str) -> dict[tuple[str, str], Weights]:
     return {
         (variant, model.mesh.digest): learn_weights([each.samples for each in photos], variant)
         for model, photos in taken.items()
-        for variant in get_args(Variant)
+        for variant in VARIANTS
     }
 
 
-def cases(run: Run, name: str, variant: str, most: int) -> Iterator[Case]:
+def searched(run: Run, name: str, project: Project, fpm: Fpm, record: PhotoRecord) -> dict[str, np.ndarray]:
     """The roots' scan depends on no weight, so a photo is searched by every variant at once, and the poses kept."""
+    if not (found := read_cached(path := run.folder / name / f"{record.sha256}.npz")):
+        photo = photo_of(project, record)
+        for model, variant in product(models_of(project), VARIANTS):
+            search = finish(fpm.search(photo, model, weights_of(run, name)[variant, model.mesh.digest]))
+            ranked = finish(fpm.ranked(search, PROPOSED.get(variant, RANKED)))
+            found |= {f"{variant} {model.id} {key}": values for key, values in vars(ranked).items()}
+        write_cached(path, **found)
+    return found
+
+
+def cases(run: Run, name: str, variant: str, most: int) -> Iterator[Case]:
     project = project_of(run, name, "test")
     fpm, models = detector(run, project), models_of(project)
     for record in project.photos():
-        photo, path, proposals = photo_of(project, record), run.folder / name / f"{record.id}.npz", list[Proposal]()
-        if not (found := read_cached(path)):
-            for model, each in ((model, each) for model in models for each in VARIANTS):
-                search = finish(fpm.search(photo, model, weights_of(run, name).get((each, model.mesh.digest))))
-                ranked = finish(fpm.ranked(search, PROPOSED.get(each, RANKED)))
-                found |= {f"{each} {model.id} {key}": values for key, values in vars(ranked).items()}
-            write_cached(path, **found)
+        found, proposals = searched(run, name, project, fpm, record), list[Proposal]()
         for model in models:
             ranked = Ranked(*(found[f"{variant} {model.id} {key}"] for key in Ranked.__annotations__))
-            proposals += as_proposals(model, photo.camera, ranked[:most])
-        yield Case(
-            [Truth(i.model, i.camera_from_model, i.camera, "difficult" in i.flags) for i in record.instances], proposals
-        )
+            proposals += as_proposals(model, project.camera(record), ranked[:most])
+        truths = [Truth(i.model, i.camera_from_model, i.camera, "difficult" in i.flags) for i in record.instances]
+        yield Case(truths, proposals)
 
 
 def tables(run: Run, name: str, variant: str) -> Figures:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import solve
 
 from meshpin.detect.fpm.context import INSIDE, PARTS
+from meshpin.detect.fpm.sightings import aimed_at
 from meshpin.detect.fpm.terms import Experience
 from meshpin.features.patches import DIMENSIONS
 from meshpin.geometry import UpAxis
@@ -37,7 +38,7 @@ def tally(samples: Samples) -> Tally:
     context, accepted = samples.context, samples.accepted
     assert context.windows
     features = np.pad(context.windows.features.astype(np.float32), ((0, 0), (0, 0), (0, 1)), constant_values=1)
-    rows = samples.rows[: len(accepted)]
+    rows = aimed_at(context.bank, accepted.rotations, accepted.positions)[1].trained
     grid = context.windows.in_grid(context.marks(rows, accepted.rotations, accepted.positions))
     cells, size = np.rint(grid).astype(int), features.shape[1::-1]
     x, y = np.moveaxis(cells.clip(0, np.array(size) - 1), -1, 0)

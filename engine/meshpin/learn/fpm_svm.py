@@ -7,15 +7,16 @@ from typing import Literal
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from meshpin.detect.fpm.terms import CONTEXT, EXPERIENCE, LIKE_INSIDE, OBJECTNESS, PARTS, ROOT, Weights
+from meshpin.detect.fpm.terms import EXPERIENCE, LIKE_INSIDE, OBJECTNESS, PARTS, ROOT, Weights
 from meshpin.learn.fpm_experience import Tally, experience_of, tally
 from meshpin.learn.fpm_samples import Samples
 
 FOLDS = 5
-PENALTIES = (0.001, 0.01, 0.1, 1.0)  # C
+PENALTIES = (0.0001, 0.0005, 0.0025, 0.0125)  # C
 MINING_ROUNDS, HARDEST = 6, 2000  # at most; and the negatives that one round may add
 POSITIVE_WEIGHT = 5.0
-OWN_SHARE = 0.3  # how freely a part's importance leaves that of the others
+FREE = 30.0  # an input so much larger is hardly held back by C
+OWN_SHARE = 0.5  # how freely a part's importance leaves that of the others
 
 # The rows of the paper's table 1, and ours: it adds the terms of `Experience`.
 Variant = Literal["root", "parts", "sharing", "full", "experienced"]
@@ -57,18 +58,23 @@ def _experienced(photos: Sequence[Samples], others: Tally) -> list[Table]:
 
 
 def _basis(terms: np.ndarray, variant: Variant) -> np.ndarray:
-    """(terms, inputs of the SVM), each input of unit spread. With one input, all that is learned is a scale."""
+    """(terms, inputs of the SVM). The first input is the untrained score, whose scale is all but free.
+
+    The others are single terms of unit spread, so that C says how far the weights may leave the untrained ones.
+    """
     each = np.eye(terms.shape[1])
-    root, parts = each[[ROOT]], each[PARTS].sum(0, keepdims=True)
-    rows = {
-        "root": [root],
-        "parts": [root + parts],
-        "sharing": [root, parts, each[PARTS]],
-        "full": [root, parts, each[PARTS], each[OBJECTNESS:LIKE_INSIDE]],
-        "experienced": [root, parts, each[PARTS], each[CONTEXT]],
-    }[variant]
-    scaled = [group / np.maximum((terms @ group.T).std(0), 0.02)[:, None] for group in rows]
-    return np.vstack([group * (OWN_SHARE if index == 2 else 1) for index, group in enumerate(scaled)]).T
+    root, parts = each[ROOT], each[PARTS].sum(0)
+    if variant in ("root", "parts"):  # eq. 2: all that is learned is a scale
+        return FREE * _scaled(terms, root + parts * (variant == "parts"))[:, None]
+    used = each[: {"sharing": OBJECTNESS, "full": LIKE_INSIDE, "experienced": None}[variant]]
+    start = Weights.untrained(int(parts.sum())).terms * used.sum(0)
+    singles = _scaled(terms, used)
+    singles[PARTS] *= OWN_SHARE
+    return np.vstack([FREE * _scaled(terms, start), _scaled(terms, parts), singles]).T
+
+
+def _scaled(terms: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    return directions / np.maximum((terms @ directions.T).std(0), 0.02)[..., None]
 
 
 def _mined(tables: Sequence[Table], penalty: float) -> tuple[np.ndarray, float]:
@@ -77,7 +83,7 @@ def _mined(tables: Sequence[Table], penalty: float) -> tuple[np.ndarray, float]:
     middle, used = inputs.mean(0), right.copy()
     inputs = inputs - middle
     used[np.flatnonzero(~right)[:: 1 + len(right) // 500]] = True
-    svm = LinearSVC(C=penalty, class_weight={True: POSITIVE_WEIGHT}, dual=False, tol=1e-3, intercept_scaling=10)
+    svm = LinearSVC(C=penalty, class_weight={True: POSITIVE_WEIGHT}, dual=False, tol=1e-3, intercept_scaling=FREE)
     for _ in range(MINING_ROUNDS):
         scores = inputs @ svm.fit(inputs[used], right[used]).coef_[0] + svm.intercept_[0]
         hard = np.flatnonzero(~used & (scores > -1))
@@ -88,7 +94,7 @@ def _mined(tables: Sequence[Table], penalty: float) -> tuple[np.ndarray, float]:
 
 
 def _cross_validated(tables: Sequence[Table], penalty: float) -> float:
-    """Over held-out photos, the mean reciprocal of the rank that the best right pose has among the wrong ones."""
+    """Over held-out photos, the mean reciprocal of the rank that a right pose has among the wrong ones."""
     ranks = []
     for fold in range(FOLDS):
         rest = [table for index, table in enumerate(tables) if index % FOLDS != fold]
@@ -97,5 +103,5 @@ def _cross_validated(tables: Sequence[Table], penalty: float) -> float:
             for inputs, right in tables[fold::FOLDS]:
                 if right.any() and not right.all():
                     scores = inputs @ coefficients
-                    ranks.append(1 + (scores[~right] >= scores[right].max()).sum())
+                    ranks += list(1 + (scores[~right] >= scores[right, None]).sum(1))
     return float(np.sum(1 / np.array(ranks))) / max(len(ranks), 1)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 from scipy.special import expit
 
-from meshpin.compute import Device
+from meshpin.compute import Array, Device, Number, elementwise, launch
 from meshpin.detect.fpm import terms as term
 from meshpin.detect.fpm.bank import MARKS, Bank, on_plane
 from meshpin.detect.fpm.objectness import best_windows, objectness
@@ -75,14 +74,10 @@ class Context:
         terms = _blank(len(marks))
         if not (self.windows and self.experience):
             return terms
-        grid, maps = self.windows.in_grid(marks), self._maps
-        middles = grid[:, OUTLINE].mean(1, keepdims=True)
-        terms[:, term.LIKE_INSIDE] = _read(maps[0], grid[:, INSIDE]).mean(1)
-        terms[:, term.LIKE_AROUND] = _read(maps[0], middles + AROUND * (grid[:, OUTLINE] - middles)).mean(1)
-        if visible is not None:
-            for part, shown in enumerate(visible.T):
-                terms[shown, term.LIKE_PARTS] += _read(maps[1 + part], grid[shown, PARTS.start + part])
-            terms[:, term.LIKE_PARTS] /= np.maximum(visible.sum(1), 1)
+        shown = np.zeros((len(marks), 0), bool) if visible is None else visible
+        means, grid = np.empty((len(marks), 3), np.float32), self.windows.in_grid(marks).astype(np.float32)
+        launch(_likeness, (1, 1, len(marks)), self._maps, grid, np.ascontiguousarray(shown), means)
+        terms[:, term.GROUPS["look"]] = means
         return terms
 
     @cached_property
@@ -92,7 +87,7 @@ class Context:
         look = self.experience.look.astype(np.float32)
         maps = np.moveaxis(self.windows.features.astype(np.float32) @ look[:-1] + look[-1], -1, 0)
         chances = expit(maps[0])
-        return np.concatenate([chances[None], chances * maps[1:]])
+        return np.ascontiguousarray(np.concatenate([chances[None], chances * maps[1:]]))
 
 
 def _blank(count: int) -> np.ndarray:
@@ -103,5 +98,28 @@ def _usual(exponents: np.ndarray) -> np.ndarray:
     return np.log(np.exp(np.maximum(exponents, -30)).mean(1) + UNUSUAL) - np.log(0.1)
 
 
-def _read(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    return map_coordinates(values, [grid[..., 1], grid[..., 0]], order=1, mode="nearest")
+@elementwise
+def _likeness(_: int, __: int, pose: int, maps: Array, grid: Array, visible: Array, out: Array) -> None:
+    """The means of the maps inside a pose's outline, round it, and at its visible parts. It runs on the host."""
+    x = y = inside = around = parts = seen = np.float32(0)
+    for mark in range(MARKS):
+        x, y = x + grid[pose, mark, 0] / MARKS, y + grid[pose, mark, 1] / MARKS
+    for mark in range(MARKS):
+        inside += _read(maps, 0, grid[pose, MARKS + mark, 0], grid[pose, MARKS + mark, 1])
+        around += _read(maps, 0, x + AROUND * (grid[pose, mark, 0] - x), y + AROUND * (grid[pose, mark, 1] - y))
+    for part in range(visible.shape[1]):
+        if visible[pose, part]:
+            parts += _read(maps, 1 + part, grid[pose, 2 * MARKS + part, 0], grid[pose, 2 * MARKS + part, 1])
+            seen += 1
+    out[pose, 0], out[pose, 1], out[pose, 2] = inside / MARKS, around / MARKS, parts / max(seen, 1)
+
+
+@elementwise
+def _read(maps: Array, index: int, x: Number, y: Number) -> Number:
+    """Between the four nearest patches, with the border repeated outwards."""
+    x, y = min(max(x, 0), maps.shape[2] - 1), min(max(y, 0), maps.shape[1] - 1)
+    left, top = int(x), int(y)
+    right, bottom = min(left + 1, maps.shape[2] - 1), min(top + 1, maps.shape[1] - 1)
+    above = maps[index, top, left] + (x - left) * (maps[index, top, right] - maps[index, top, left])
+    below = maps[index, bottom, left] + (x - left) * (maps[index, bottom, right] - maps[index, bottom, left])
+    return above + (y - top) * (below - above)

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from meshpin.compute import Array, Device, Number, elementwise, launch, to_host
@@ -69,7 +70,7 @@ def parts_at(bank: Bank, tiles: Tiles, sightings: Sightings) -> tuple[np.ndarray
 def loose_parts(bank: Bank, tiles: Tiles, sightings: Sightings, alpha: np.ndarray) -> Sightings:
     """Scored by the weighted sum of the parts, each free to move as a fine pose would move it. It serves to prune."""
     device, places = tiles.device, _places(bank, tiles, sightings)
-    responses = _responses(bank, tiles, sightings, places, LOOSE_REACH)
+    responses = _responses(bank, tiles, sightings, places, LOOSE_REACH, alpha)
     scores = device.xp.empty(places.shape[:2], np.float32)
     launch(
         _best_move,
@@ -85,7 +86,7 @@ def loose_parts(bank: Bank, tiles: Tiles, sightings: Sightings, alpha: np.ndarra
 def fine_poses(bank: Bank, tiles: Tiles, sightings: Sightings, alpha: np.ndarray) -> Sightings:
     """Try every fine pose round each sighting. Keep the best of each size, scored by the weighted sum of the parts."""
     device, count, seen = tiles.device, len(sightings), sightings
-    responses = _responses(bank, tiles, seen, _places(bank, tiles, seen), REACH)
+    responses = _responses(bank, tiles, seen, _places(bank, tiles, seen), REACH, alpha)
     weights = bank.visible[seen.trained] * alpha
     maps, on_device = _between_cells(device, responses.maps), device.put(weights)
     for _ in range(2):  # each pass turns the maps over
@@ -122,10 +123,13 @@ def _places(bank: Bank, tiles: Tiles, seen: Sightings) -> np.ndarray:
     return (plane * tiles.finer.focals[seen.tiles, None, None] + tiles.finer.size[0] / 2) / CELL
 
 
-def _responses(bank: Bank, tiles: Tiles, seen: Sightings, places: np.ndarray, reach: int) -> Responses:
+def _responses(
+    bank: Bank, tiles: Tiles, seen: Sightings, places: np.ndarray, reach: int, wanted: ArrayLike = 1
+) -> Responses:
+    """Of the visible parts for which `wanted` is not 0."""
     anchors, parts = bank.anchors[seen.trained], len(bank.parts)
     origins = np.rint(places - anchors) - reach
-    rows = np.where(bank.visible[seen.trained], seen.trained[:, None] * parts + np.arange(parts), -1)
+    rows = np.where(bank.visible[seen.trained] * wanted, seen.trained[:, None] * parts + np.arange(parts), -1)
     maps = _respond(tiles.device, tiles.fine(seen.tiles), seen.tiles, bank.templates, rows, origins, reach)
     return Responses(maps, origins + anchors)
 

@@ -109,7 +109,7 @@ class Search:
 
     def measure(self, rotations: np.ndarray, positions: np.ndarray) -> Measured:
         """Every term of eq. 1 at exactly these poses."""
-        return self.measure_in(*self._aimed(rotations, positions))
+        return self.measure_in(*self.aimed(rotations, positions))
 
     def measure_in(self, tiles: Tiles, seen: Sightings) -> Measured:
         parts, found = placing.parts_at(self.context.bank, tiles, seen)
@@ -157,11 +157,12 @@ class Search:
 
     def _leaders(self, found: Ranked, count: int) -> Ranked:
         found = found[self.different(found[: 40 * count], count)]
-        tiles, seen = self._aimed(found.rotations, found.positions)
+        tiles, seen = self.aimed(found.rotations, found.positions)
         seen = self.finely(tiles, seen).best_of_each(len(placing.GROWTHS))
         return self.scored(*seen.in_camera(tiles.crops)).best_first()
 
-    def _aimed(self, rotations: np.ndarray, positions: np.ndarray) -> tuple[Tiles, Sightings]:
+    def aimed(self, rotations: np.ndarray, positions: np.ndarray) -> tuple[Tiles, Sightings]:
+        """These poses, each in a tile of its own."""
         crops, seen = aimed_at(self.context.bank, rotations, positions)
         tiles = Tiles(self.photo, crops, self.context.device)
         return tiles, replace(seen, roots=placing.roots_at(self.context.bank, tiles, seen, 0)[:, 0, 0])

@@ -39,7 +39,8 @@ class Weights:
     def untrained(cls, parts: int) -> Self:
         terms = np.zeros(1 + parts - OBJECTNESS)
         terms[ROOT], terms[PARTS] = 0.15, 1.0 / parts
-        terms[[OBJECTNESS, OVERLAP, NORM, FACES, SIZE]] = 0.3, 1.0, 0.0, 0.0, 0.1
+        terms[[OBJECTNESS, OVERLAP, NORM, FACES, SIZE]] = 0.2, 1.0, 0.5, 0.2, 0.1
+        terms[EXPERIENCE] = 0.5, -0.3, 4.0, 0.1, 0.1  # these count once there is experience: learning starts from them
         return cls(terms, -2.0)
 
     @property
