@@ -18,6 +18,7 @@ from meshpin.pipeline.batch.tasks import Outcome, Step, Task, perform
 PHOTOS_EACH = 4  # fewer do not repay starting a process
 MEMORY_EACH, MEMORY_PER_PIXEL = 1.5e9, 40  # bytes
 TRIES = 2  # of a photo whose process dies
+DYING = 5  # seconds that a process may take to end, once its pipe has closed
 READY = "ready"
 
 
@@ -79,8 +80,9 @@ def on_processes(tasks: Iterator[Task], count: int) -> Iterator[Step | Outcome]:
 
 def _replace(dead: _Worker, workers: list[_Worker], threads: bool) -> Outcome | None:
     """Start another, and have it try the photo again, or else give the photo up."""
+    dead.process.join(DYING)
     dead.end()
-    if not dead.ready:
+    if not dead.ready and dead.process.exitcode == 1:  # by an exception, not by a kill
         raise MeshpinError(
             "a worker process could not start. In a script, put the batch under `if __name__ == '__main__':`"
         )
