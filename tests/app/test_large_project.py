@@ -6,7 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from meshpin.formats.json_file import json_bytes
-from meshpin.project import review
+from meshpin.project import StoredProposals, review
+from meshpin.project.store import refuse
 from meshpin_app.model import contents, first_photos
 from meshpin_app.model.cameras import Cameras
 from meshpin_app.model.contents import Contents
@@ -137,3 +138,19 @@ def test_a_damaged_record_is_named_once_the_rest_is_read(puppet, newcomer, large
     newcomer.drop(large.folder)
     newcomer.wait(lambda: "p22.json: is damaged" in newcomer.notices)
     assert len(newcomer.space.document.all_photos()) == COUNT - 1
+
+
+def test_reading_again_reads_only_what_has_changed(large):
+    earlier = Contents.read(large.folder, refuse)
+    large.save_photo(replace(large.photo("p3"), split="val"))
+    large.save_photo(replace(large.photo("p4"), id="new", path="4a.png"))
+    large.save_proposals("p6", StoredProposals())
+    large.remove_photo("p7")
+    again, afresh = Contents.read(large.folder, refuse, earlier), Contents.read(large.folder, refuse)
+    assert list(again.photos.items()) == list(afresh.photos.items())
+    assert (again.outlooks, again.missing) == (afresh.outlooks, 1)
+    assert {name for name, photo in again.photos.items() if photo is not earlier.photos.get(name)} == {
+        "p3",
+        "p6",
+        "new",
+    }

@@ -38,6 +38,7 @@ class FileTask(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.progress: Progress | None = None
+        self.earlier: Contents | None = None  # as last read, so that a task is followed by reading only what changed
         self._background = Background(self)
         self._stop = threading.Event()
         self._progressed.connect(self._show)
@@ -82,7 +83,7 @@ class FileTask(QObject):
             report(error)
         if folder is None or (self._stop.is_set() and not (folder / PROJECT_FILE).exists()):
             return None, outcome
-        return Contents.read(folder, report), outcome
+        return Contents.read(folder, report, self.earlier), outcome
 
     def _show(self, progress: Progress | None) -> None:
         self.progress = progress

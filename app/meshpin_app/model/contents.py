@@ -1,6 +1,6 @@
 """Reading a project for the window: its first photos, all of it, or the files that have changed."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -8,9 +8,9 @@ from typing import Self
 from meshpin.errors import MeshpinError, naming
 from meshpin.geometry import Camera
 from meshpin.project import ModelRecord, PhotoRecord, Project
-from meshpin.project.relink import missing
+from meshpin.project.glancing import missing
 from meshpin.project.second import SecondLabelling
-from meshpin.project.store import PROJECT_FILE, Report
+from meshpin.project.store import PROJECT_FILE, Report, photo_order
 from meshpin.project.watching import Watcher
 from meshpin_app.model.first_photos import around_first_open
 from meshpin_app.model.outlook import Outlook, read_outlook
@@ -37,9 +37,12 @@ class Contents:
     is_whole: bool = True  # or else these are only the first few photos
 
     @classmethod
-    def read(cls, folder: Path, report: Report) -> Self:
-        """In the mode that the user last chose for this project."""
-        return cls._without_photos(folder).whole(report)
+    def read(cls, folder: Path, report: Report, earlier: Self | None = None) -> Self:
+        """In the mode that the user last chose for this project. What is as `earlier` found it is not read."""
+        begun = cls._without_photos(folder)
+        if earlier and earlier.project.folder == begun.project.folder and earlier.mode == begun.mode:
+            begun = replace(earlier, project=begun.project, models=begun.models)
+        return begun.whole(report)
 
     @classmethod
     def begin(cls, folder: Path, report: Report) -> Self:
@@ -49,10 +52,10 @@ class Contents:
         if len(ids := project.photo_ids()) <= FEW:
             return begun.whole(report)
         first = list(filter(set(ids).__contains__, Preferences().place(project.folder)))
-        return begun._with_photos(first or around_first_open(project, ids), lambda _: None)  # `whole` reports
+        return begun._with_photos(first or around_first_open(project), lambda _: None)  # `whole` reports
 
     def whole(self, report: Report, pace: Pace = iter) -> Self:
-        """With every photo read afresh. `pace` is given their ids, and hands them on as they are wanted."""
+        """With every photo. `pace` is given the ids of those to read, and hands them on as they are wanted."""
         project, models, ids = self.project, self.models, []
         watched = [*KINDS, *([project.own_folder] if isinstance(project, SecondLabelling) else [])]
         watcher = Watcher(project.folder, watched)
@@ -61,8 +64,10 @@ class Contents:
             models = project.models()
         except MeshpinError as error:
             report(error)
-        read = self._with_photos(pace(ids), report)
-        gone = missing(project, [*read.photos.values(), *models.values()])
+        stale = {key_of(file).partition("/")[2] for file in watcher.differences(self.watcher)}
+        kept = (self.photos.keys() - stale) & set(ids) if self.is_whole else set()
+        read = self._with_photos(pace([each for each in ids if each not in kept]), report, kept)
+        gone = [*missing(project, read.photos.values()), *missing(project, models.values())]
         return replace(read, watcher=watcher, models=models, missing=len(gone), is_whole=True)
 
     @classmethod
@@ -72,8 +77,10 @@ class Contents:
         project = SecondLabelling(folder, mode.second) if mode.second else project
         return cls(project, mode, Watcher(project.folder, ()), project.models(), {}, {}, {}, 0, is_whole=False)
 
-    def _with_photos(self, ids: Iterable[str], report: Report) -> Self:
-        project, photos, cameras, outlooks = self.project, {}, {}, {}
+    def _with_photos(self, ids: Iterable[str], report: Report, kept: Collection[str] = ()) -> Self:
+        """With the photos `ids` from the disk, and those `kept` as they are here."""
+        project, photos, cameras = self.project, {}, {}
+        outlooks = {each: self.outlooks[each] for each in kept if each in self.outlooks}
 
         def with_outlooks() -> Iterator[str]:
             for photo_id in ids:
@@ -81,7 +88,8 @@ class Contents:
                     outlooks[photo_id] = found
                 yield photo_id
 
-        for photo in project.photos(report, with_outlooks()):
+        read = project.photos(report, with_outlooks())
+        for photo in sorted([*read, *map(self.photos.__getitem__, kept)], key=photo_order) if kept else read:
             try:
                 if photo.shared_camera is not None and photo.shared_camera not in cameras:
                     cameras[photo.shared_camera] = project.camera(photo)

@@ -190,6 +190,7 @@ class Projects(QObject):
         self._on_whole(contents)
 
     def _on_whole(self, contents: Contents) -> None:
+        self.task.earlier = contents
         if len(contents.photos) >= MANY_PHOTOS:
             gc.freeze()
         if contents.missing:
@@ -213,7 +214,7 @@ class Projects(QObject):
         if self.workspace:
             self.workspace.shut_down()
             gc.unfreeze()
-        self.workspace = workspace
+        self.workspace, self.task.earlier = workspace, None
         self.switched.emit()
 
 

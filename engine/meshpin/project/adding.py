@@ -14,6 +14,7 @@ from meshpin.formats.photo import PHOTO_SUFFIXES, read_camera
 from meshpin.formats.video import VIDEO_SUFFIXES, read_frames
 from meshpin.geometry import UpAxis, ViewRange
 from meshpin.project.changes import has_changed, reread_model, reread_photo
+from meshpin.project.glancing import glances, missing
 from meshpin.project.models import with_scale
 from meshpin.project.records import ModelRecord, PhotoRecord, Unit, new_id
 from meshpin.project.store import Project, Report, natural_order, refuse
@@ -82,21 +83,21 @@ def add_photos(project: Project, paths: Iterable[Path | str], report: Report = r
     A known photo is skipped, or read again if its file has changed. A photo with the content of one whose file has
     gone is that photo, renamed: it keeps its id and annotations.
     """
-    photos = project.photos(report)
-    known = {photo.path: photo for photo in photos}
-    lost = {photo.sha256: photo for photo in photos if not project.file(photo).exists()}
+    photos = glances(project, report)
+    known = {photo.path: photo.id for photo in photos}
+    lost = {photo.sha256: photo.id for photo in missing(project, photos)}
 
     def add(path: Path, scene: str = "") -> Iterator[PhotoRecord]:
-        if photo := known.get(project.relative(path)):
-            if not has_changed(project, photo):
+        if known_id := known.get(project.relative(path)):
+            if not has_changed(project, photo := project.photo(known_id)):
                 return
             photo = reread_photo(project, photo)
         else:
             photo = replace(photo_record(project, path), scene=scene)
-            renamed = lost.pop(photo.sha256, None)
+            renamed = project.photo(lost.pop(photo.sha256)) if photo.sha256 in lost else None
             photo = replace(renamed or photo, path=photo.path)
             project.save_photo(photo, renamed)
-        known[photo.path] = photo
+        known[photo.path] = photo.id
         yield photo
 
     for path in files_under(map(Path, paths), PHOTO_AND_VIDEO_SUFFIXES):

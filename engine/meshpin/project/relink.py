@@ -1,7 +1,6 @@
 """Finding a project's photos and meshes again after they have moved."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -11,16 +10,11 @@ from msgspec.structs import replace
 from meshpin.errors import naming
 from meshpin.files import content_hash
 from meshpin.project.adding import files_under
+from meshpin.project.glancing import missing
 from meshpin.project.records import ModelRecord, PhotoRecord
 from meshpin.project.store import Project, Report, refuse
 
 Record = PhotoRecord | ModelRecord
-
-
-def missing(project: Project, records: Iterable[Record]) -> list[Record]:
-    """Those whose files are not where they were, or cannot be reached."""
-    folder = str(project.folder)  # a Path for each would take three times as long
-    return [each for each in records if not os.path.exists(os.path.join(folder, each.path))]  # noqa: PTH110, PTH118
 
 
 def relink(project: Project, folder: Path, report: Report = refuse) -> Iterator[tuple[int, int]]:

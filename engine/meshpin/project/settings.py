@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -15,15 +16,15 @@ from meshpin.errors import MeshpinError
 from meshpin.formats.calibration import fitted_to, read_calibration
 from meshpin.formats.mesh import read_mesh
 from meshpin.geometry import Camera
-from meshpin.geometry.find_symmetry import suggest_symmetries, symmetry_about
 from meshpin.geometry.symmetry import Symmetries, as_point
 from meshpin.project.adding import ModelSettings
 from meshpin.project.changes import has_changed, reread_model, reread_photo
+from meshpin.project.glancing import Glance, glances
 from meshpin.project.models import Dimension, millimetres_in, scale_from, why_needed, with_scale, without_model
 from meshpin.project.records import Keypoint, ModelRecord, PhotoRecord, Split
 from meshpin.project.store import Project, Report, refuse
 
-R = TypeVar("R", ModelRecord, PhotoRecord)
+R = TypeVar("R", ModelRecord, Glance)
 
 MOST_FOLDS = 72
 
@@ -89,7 +90,7 @@ def set_photos(project: Project, names: Sequence[str], settings: PhotoSettings, 
     A shared camera that is new starts as the first photo's. With one, `focal` and `calibration` change it for all
     who share it.
     """
-    chosen = as_read = _named(project, project.photos(report), names, "photo")
+    chosen = as_read = _named_photos(project, names, report)
     if settings.focal is not None and not 0 < settings.focal < math.inf:
         raise MeshpinError(f"a focal length is a positive number of pixels, not {settings.focal:g}")
     if settings.focal is not None and settings.calibration is not None:
@@ -124,7 +125,7 @@ def reread(
         if has_changed(project, model):
             reread_model(project, model, report, review=review)
             count += 1
-    for photo in _named(project, project.photos(report), photos, "photo") if photos or everything else ():
+    for photo in _named_photos(project, photos, report) if photos or everything else ():
         try:
             if has_changed(project, photo):
                 reread_photo(project, photo, review=review)
@@ -157,6 +158,8 @@ def _detailed(project: Project, model: ModelRecord, details: ModelDetails) -> Mo
 
 
 def _symmetries(mesh_file: Path, word: str) -> Symmetries:
+    from meshpin.geometry.find_symmetry import suggest_symmetries, symmetry_about  # SciPy is half of a command's time
+
     if word in ("none", "unconfirmed"):
         return Symmetries()
     if word == "suggested":
@@ -198,12 +201,24 @@ def _camera(project: Project, photo: PhotoRecord, camera: Camera, settings: Phot
     return fitted
 
 
+def _named_photos(project: Project, names: Sequence[str], report: Report) -> list[PhotoRecord]:
+    if not names:
+        return project.photos(report)
+    ids = [glance.id for glance in _named(project, glances(project, report), names, "photo")]
+    return [photo for each in ids for photo in project.photos(report, [each])]
+
+
 def _named(project: Project, records: list[R], names: Sequence[str], kind: str) -> list[R]:
     """The records with one of these ids, names, file names or paths, or whose name or path matches one as a pattern."""
     chosen: dict[str, R] = {} if names else {record.id: record for record in records}
+    by_name, by_path = defaultdict(list), defaultdict(list)
+    for record in records:
+        by_path[record.path].append(record)
+        for name in {record.id, record.name, record.path.rpartition("/")[2]}:
+            by_name[name].append(record)
     for name in names:
         path = project.relative(Path(name))
-        exact = [r for r in records if name in (r.id, r.name, Path(r.path).name) or r.path == path]
+        exact = by_name[name] + by_path[path]
         matching = exact or [r for r in records if fnmatchcase(r.name, name) or r.path.startswith(f"{path}/")]
         matching = matching or [r for r in records if "/" in name and fnmatchcase(r.path, path)]
         if not matching:

@@ -102,7 +102,7 @@ class Project:
                 photos.append(self.photo(photo_id))
             except MeshpinError as error:
                 report(error)
-        return sorted(photos, key=lambda photo: (natural_order(photo.path), photo.id))
+        return sorted(photos, key=photo_order)
 
     def photo(self, photo_id: str) -> PhotoRecord:
         path = self._path("annotations", photo_id)
@@ -214,6 +214,10 @@ def check_distinct(path: Path, instances: tuple[Instance, ...]) -> None:
 
 def _has_poses(photo: PhotoRecord) -> bool:
     return any(instance.state != "rejected" for instance in photo.instances)
+
+
+def photo_order(photo: PhotoRecord) -> tuple[list[str | int], str]:
+    return natural_order(photo.path), photo.id
 
 
 def natural_order(text: str) -> list[str | int]:

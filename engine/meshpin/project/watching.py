@@ -26,6 +26,7 @@ class Watcher:
         self._journal = Journal(folder)
         self._stamps: dict[str, Stamp] = {}
         self._stamps |= {name: self._stamp(name) for name in (PROJECT_FILE, *self._listed())}
+        self._at_first = dict(self._stamps)
         self._round: list[str] = []
         self._going: set[str] = set()
 
@@ -46,6 +47,10 @@ class Watcher:
             self._stamps[name] = stamp
             changed.append(name)
         return changed
+
+    def differences(self, other: "Watcher") -> set[str]:
+        """The files that changed, came or went between the making of the two."""
+        return {name for name, _ in self._at_first.items() ^ other._at_first.items()}
 
     def _listed(self) -> list[str]:
         names = []
