@@ -142,13 +142,16 @@ class ScriptedUser:
             self.selection.select_model(target.model.id)
 
     def pin(self, target: Target) -> None:
-        """Each pin goes on the visible point that is furthest from where it belongs."""
+        """The first pin moves the model as a whole, by a typical point. Each further one takes the worst point."""
         pinning, true = self.space.pinning, target.camera.project(target.pose.apply(target.points))
         used = np.full(len(true), np.inf)
         while not self.is_right(target) and len(pinning.pins) < MOST_PINS:
             shown = self.selection.instance
             at = shown.camera.project(shown.camera_from_model.apply(target.points)) if shown else true.mean(0)
-            index = np.argmax(np.linalg.norm(at - true, axis=1) * np.minimum(used / max(target.visible[2:]), 0.5))
+            moves, spacing = true - at, np.minimum(used / max(target.visible[2:]), 0.5)
+            worst = np.argmax(np.linalg.norm(moves, axis=1) * spacing)
+            typical = np.argmin(np.linalg.norm(moves - (moves.min(0) + moves.max(0)) / 2, axis=1))
+            index = typical if shown and not pinning.pins else worst
             self.actions["pins"] += 2  # a click in the 3D view, which takes up the tool, and one in the photo
             pinning.pick(tuple(target.points[index]))
             pinning.put(pinning.take(pinning.picked), true[index] + self.rng.normal(0, PIN_NOISE, 2))

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from itertools import chain, islice
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from meshpin.errors import MeshpinError
 from meshpin.pipeline.carry_jobs import CARRYING, carry_job, carry_sources, with_carried
@@ -18,6 +18,8 @@ from meshpin_app.model.selection import Selection
 class Carrying(QObject):
     """It works unasked in photos of a named scene, whenever there is something new to carry. It only adds proposals."""
 
+    remarked = Signal(str)  # on what was asked for
+
     def __init__(self, selection: Selection, engine: EngineProcess) -> None:
         super().__init__(engine)
         self._selection, self._document, self._engine = selection, selection.document, engine
@@ -30,7 +32,7 @@ class Carrying(QObject):
 
     def start(self) -> None:
         if (photo := self._selection.photo) and self._selection.ready:
-            self._begin(photo, self._scene(photo), asked=True)
+            self._begin(photo, self._document.in_scene(photo.scene), asked=True)
 
     def receive(self, events: list[Event]) -> None:
         document, photo_id = self._document, self._photo_id
@@ -39,7 +41,7 @@ class Carrying(QObject):
             if self._asked:
                 nothing = "No other instance of the scene was found in this photo."
                 carried = f"{counted(len(found.proposals), 'pose')} carried from other views."
-                document.news.emit(carried if found.proposals else nothing)
+                self.remarked.emit(carried if found.proposals else nothing)
 
     def ended(self, finished: bool) -> None:
         """One that the user's own request pre-empted is tried again."""
@@ -47,25 +49,22 @@ class Carrying(QObject):
         if not finished:
             QTimer.singleShot(0, self, lambda: self._engine.listener and self._tried.pop(photo_id, None))
 
-    def _scene(self, photo: PhotoRecord) -> list[PhotoRecord]:
-        return [each for each in self._document.photos.values() if each.scene == photo.scene]
-
     def _look_for_work(self) -> None:
         shown = self._selection.photo
         if shown is None or not self._engine.is_free:
             return
         for photo in chain([shown], islice(self._selection.listed.after(shown.id), AHEAD)):
             if photo.scene and (photo.viewpoint or photo.instances) and not (photo.complete or photo.skipped):
-                scene = self._scene(photo)
+                scene = self._document.in_scene(photo.scene)
                 if (basis := self._basis(photo, scene)) and basis != self._tried.get(photo.id):
                     self._begin(photo, scene, asked=False)
                     return
 
     def _basis(self, photo: PhotoRecord, scene: list[PhotoRecord]) -> Hashable:
-        """Without viewpoints, each further instance accepted in the photo is a new chance, until one has worked."""
+        """Without viewpoints, a second instance accepted in the photo is a second chance."""
         sources = [each for source in carry_sources(photo, scene) for each in source.instances if each.is_accepted]
         worked = photo.viewpoint or any(map(review.is_carried, self._document.proposals(photo.id)))
-        anchors = 1 if worked else sum(each.is_accepted for each in photo.instances)
+        anchors = 1 if worked else min(sum(each.is_accepted for each in photo.instances), 2)
         return sources and (anchors, *(each.camera_from_model for each in sources))
 
     def _begin(self, photo: PhotoRecord, scene: list[PhotoRecord], *, asked: bool) -> None:
@@ -75,4 +74,4 @@ class Carrying(QObject):
         try:
             self._engine.start(carry_job(self._document.project, photo, scene), self, CARRYING)
         except MeshpinError as error:
-            self._document.news.emit(str(error))
+            self.remarked.emit(str(error))

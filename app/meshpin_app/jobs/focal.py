@@ -1,6 +1,6 @@
 """Having the engine solve for the one focal length that suits all of a photo's instances."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from meshpin.errors import MeshpinError
 from meshpin.pipeline.events import Event, Found
@@ -13,6 +13,8 @@ from meshpin_app.model.editor import Editor
 
 class FocalSolving(QObject):
     """The camera and the poses change as one undo step. An edit to the photo meanwhile discards the result."""
+
+    remarked = Signal(str)  # on what was asked for
 
     def __init__(self, editor: Editor, engine: EngineProcess) -> None:
         super().__init__(engine)
@@ -30,7 +32,7 @@ class FocalSolving(QObject):
         try:
             job = focal_job(self._document.project, photo, instances)
         except MeshpinError as error:
-            self._document.news.emit(str(error))
+            self.remarked.emit(str(error))
             return
         self._asked = photo, instances
         self._engine.start(job, self, "Solving for the focal length")
@@ -44,8 +46,8 @@ class FocalSolving(QObject):
         if self._document.photos.get(photo.id) == photo and len(meshes) == len(instances):
             solved = review.under_one_focal(photo, list(zip(instances, found, meshes, strict=True)))
             self._editor.edit("Solve focal length", solved)
-            spread = f", give or take {found[0].uncertainty.focal:.1%}" if found[0].uncertainty else ""
-            self._document.news.emit(
+            spread = f", give or take {100 * found[0].uncertainty.focal:.2g}%" if found[0].uncertainty else ""
+            self.remarked.emit(
                 f"The focal length is {solved.camera.fx:.0f} px{spread}, from {counted(len(found), 'instance')}."
             )
 

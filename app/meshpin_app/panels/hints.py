@@ -49,7 +49,7 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
         sure = sum(map(is_sure, selection.awaiting))
         together = f"Ctrl+Enter the {sure} confident, " if sure > 1 else ""
         keys = f"Enter accepts, {together}{choices}R refines, Del rejects, B finds another."
-        doubtful = is_unlikely(instance) and not detection.running_here
+        doubtful = is_unlikely(instance) and not (instance.pins or detection.running_here)
         return f"This pose is probably wrong. {keys}" if doubtful else f"{keys} {DRAGGING}"
     if detection.running_here:
         return "Searching. Esc stops."
@@ -75,6 +75,8 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
         names = [f"the {selection.document.models[each].name}" for each in missing]
         which = " or ".join(names) if len(names) <= 2 else counted(len(names), "model")
         note = f"Nothing sure was found for {which}. " if missing else ""
+        if len(selection.instances) > 1 and photo.camera.source == "estimated" and not photo.shared_camera:
+            note += "Shift+F fits the focal length to all of them. "
         return f"{note}Is that every object? Enter marks the photo complete and goes on. B finds another."
     if missing:
         return f"Nothing sure was found. {_guesses(others)}, and B lets you point at {target}. Nothing here? Press C."

@@ -1,6 +1,6 @@
 """The bar that says what went wrong or should be known, without getting in the way."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QPushButton, QToolButton
 
@@ -9,6 +9,7 @@ from meshpin_app.look.widgets import Line, row
 from meshpin_app.panels import dialogs
 
 MOST_KEPT = 1000
+REMARK_MS = 12_000
 
 
 class Notices(QFrame):
@@ -39,6 +40,11 @@ class Notices(QFrame):
         """Add what is worth knowing, but is no failure."""
         self._calm.add(message)
         self.add(message)
+
+    def remark(self, message: str) -> None:
+        """Tell what an action did. It goes by itself, so as not to seem to be about the next one."""
+        self.tell(message)
+        QTimer.singleShot(REMARK_MS, self, lambda: self.withdraw(message))
 
     def offer(self, message: str, fix: QAction) -> None:
         """Add a problem, with a button for what puts it right."""

@@ -121,8 +121,10 @@ class MainWindow(QMainWindow):
             self._pages.addWidget(space.grid)
             for problem in (space.document.problem, space.engine.problem):
                 problem.connect(self.notices.add)
-            for news in (space.document.news, space.engine.notice):
-                news.connect(self.notices.tell)
+            space.document.news.connect(self.notices.tell)
+            space.engine.notice.connect(self.notices.tell)
+            for part in (space.carrying, space.focal):
+                part.remarked.connect(self.notices.remark)
             for part in (space.selection, space.pinning, space.engine, space.document.saver):
                 part.changed.connect(self._show_status)
             space.document.photos_changed.connect(self._hold_engine)

@@ -48,7 +48,7 @@ class Viewport(QWidget):
         self._editor, self._pinning, self._detection, self._refinement = editor, pinning, detection, refinement
         self._selection = selection = editor.selection
         self.view, self.display, self._overlay = View(), Display(), Overlay(selection)
-        self.canvas = app.Canvas(app="pyside6", parent=self, autoswap=False)  # Qt shows the frame itself
+        self.canvas = app.Canvas(app="pyside6", parent=self, dpi=96, autoswap=False)  # Qt shows the frame itself
         self.canvas.native.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.events.draw.connect(self._draw)
         self.painter, self.handles = Painter(self._overlay), Handles(self)
@@ -155,7 +155,7 @@ class Viewport(QWidget):
                 loupe = self.view.to_photo(self._mouse.point)
             aligning = aiming or bool(drag and drag.aligns and self._dragged)
             samples = self._refinement.samples
-            trials = samples[-1].chains if self._refinement.running and samples else ()
+            trials = samples[-1].chains if self._refinement.running and samples else self._detection.chains
             frame = Frame(pyramid, self.display, self._marks, trials, loupe, self._bare, self._blinked, aligning)
         self.painter.draw(frame, self.view, self.canvas.physical_size, self.devicePixelRatioF())
 

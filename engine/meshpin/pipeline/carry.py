@@ -21,6 +21,7 @@ from meshpin.refine.snap import NARROW, Round, snap
 METHOD = "carried"
 MILLIMETRES = "mm"  # the unit of every model whose size is known
 LEADERS = 3  # the instances that settle what all of them share: a scale, or where a photo was taken from
+STOOD_STILL = 1.0  # the least that templates must make of the other instances, over what they make of clutter
 BORNE_OUT = 0.4  # the share of an instance's edges that another photo must support
 LEAST_CONFIDENCE = 0.5  # of an instance that other photos bear out, however hidden it is in this one
 BETTER = 0.12  # how much more of its edges a pose snapped in one photo must have supported, to replace the carried one
@@ -76,11 +77,14 @@ def locate_by_anchor(
         alike = [each for each in others if each.unit == anchor.unit and each.shows_in(view)[0]]
         total += (yield from slide(alike[:LEADERS], first.eye, [view], NEARBY, device))[1]
         tried.append((total, anchor.anchored_in(view), others, view))
-    _, anchor, others, view = max(tried, key=lambda guess: guess[0])
+    score, anchor, others, view = max(tried, key=lambda guess: guess[0])
+    if score < STOOD_STILL:
+        return [], view
     leaders = [anchor, *[each for each in others if each.shows_in(view)[0]][: 2 * LEADERS]]
     open_units = _open_units(leaders, anchor.unit)
     adjusted, view = yield from adjust(leaders, [first, view], device, open_units=open_units, move_last=True)
-    return (yield from _each_adjusted(_resized(others, leaders, adjusted, first), [first, view], device)), view
+    rest = [each for each in _resized(others, leaders, adjusted, first) if each not in adjusted]
+    return adjusted[1:] + (yield from _each_adjusted(rest, [first, view], device)), view
 
 
 def land(

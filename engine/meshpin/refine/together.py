@@ -16,6 +16,7 @@ from meshpin.refine.snap import NARROW, WIDE, Round, widening
 
 FROM_AFAR = Round(56, WIDE), Round(56, NARROW), Round(112, WIDE)
 FROM_NEAR = Round(112, NARROW), Round(224, WIDE), Round(224, NARROW), Round(448, NARROW), Round(448, NARROW)
+ALWAYS = 224  # the side up to which rounds are run however small the instances are
 NUDGE = 1e-5
 
 
@@ -48,7 +49,9 @@ def snap_together(
 ) -> Generator[None, None, JointFit]:
     """Yields whenever it can be stopped. A sighting that is hidden, or unlike its mesh, has little say."""
     damping, prior = unknowns.strides**-2.0, unknowns.spreads**-2.0
-    for how in rounds:
+    seen = zip(sightings, unknowns.place(numbers), strict=True)
+    largest = max(apparent_sizes(sighting.photo.camera, sighting.mesh, pose)[0] for sighting, pose in seen)
+    for how in (how for how in rounds if how.side <= max(ALWAYS, 1.6 * largest)):
         poses = unknowns.place(numbers)
         nudged = [unknowns.place(numbers + step) for step in NUDGE * np.eye(len(numbers))]
         chains = [np.vstack([pose.steps_to(each[n]) for each in nudged]).T / NUDGE for n, pose in enumerate(poses)]
