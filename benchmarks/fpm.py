@@ -19,10 +19,11 @@ from meshpin import Engine, Model, Photo, Project, Proposal
 from meshpin.compute import choose_device
 from meshpin.detect.fpm.detector import Fpm, as_proposals
 from meshpin.detect.fpm.search import Ranked
-from meshpin.detect.fpm.terms import Weights
+from meshpin.detect.fpm.terms import PARTS, ROOT, Weights
 from meshpin.detect.interface import finish
 from meshpin.evaluate import Case, Truth, evaluate
 from meshpin.formats.arrays import read_cached, write_cached
+from meshpin.learn.fpm_samples import Samples
 from meshpin.learn.fpm_svm import Variant, learn_weights
 from meshpin.pipeline.fpm_course import Course, courses
 from meshpin.pipeline.fpm_training import sample, train_fpm
@@ -32,7 +33,8 @@ from meshpin.project import PhotoRecord
 from meshpin.project.store import refuse
 from timing import seconds
 
-VARIANTS = get_args(Variant)
+UNLEARNED = {"root": (0.3, 0), "parts": (0.05, 0.05)}  # eq. 2: the root's weight and each part's, on the SVM's scale
+VARIANTS = (*UNLEARNED, *get_args(Variant))
 PROPOSED = {"full": 2000, "experienced": 2000}  # poses of each model in each photo, for table 3
 RANKED = 100  # and those that count in the other tables
 FURNITURE_PHOTOS, QUICK_TRAINING, TIMED_PHOTOS = 16, 6, 4
@@ -69,6 +71,14 @@ def detector(run: Run, project: Project) -> Fpm:
     return finish(Engine(run.options.device, project.cache).fpm(needed=True))
 
 
+def weighed(photos: list[Samples], variant: str) -> Weights:
+    if variant not in UNLEARNED:
+        return learn_weights(photos, variant)
+    terms = np.zeros(photos[0].terms.shape[1])
+    terms[ROOT], terms[PARTS] = UNLEARNED[variant]
+    return Weights(terms, 0)
+
+
 @cache
 def weights_of(run: Run, name: str) -> dict[tuple[str, str], Weights]:
     """By variant and the mesh's digest. Every variant learns from the same samples."""
@@ -76,7 +86,7 @@ def weights_of(run: Run, name: str) -> dict[tuple[str, str], Weights]:
     planned = [each for each in courses(project, project.photos()) if isinstance(each, Course)]
     taken = finish(sample(planned, detector(run, project), refuse))
     return {
-        (variant, model.mesh.digest): learn_weights([each.samples for each in photos], variant)
+        (variant, model.mesh.digest): weighed([each.samples for each in photos], variant)
         for model, photos in taken.items()
         for variant in VARIANTS
     }

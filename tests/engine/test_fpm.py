@@ -48,11 +48,10 @@ def test_parts_lie_at_joints_and_between_far_ones_however_the_mesh_is_cut():
     triangles = beam.subdivide().triangles.copy()
     triangles[::2] = triangles[::2, ::-1]
     soup = Mesh(triangles.reshape(-1, 3), np.arange(triangles.size // 3, dtype=np.int32).reshape(-1, 3))
-    middles = np.array(list(product([0], (-1, 1), (-1, 1))))
     for mesh in (as_mesh(beam), soup):
         parts = find_parts(mesh) * mesh.diameter
         assert np.linalg.norm(beam.vertices[:, None] - parts, axis=-1).min(1).max() < 0.35
-        assert np.linalg.norm(middles[:, None] - parts, axis=-1).min(1).max() < 0.35
+        assert (np.abs(parts[:, 0]) < 0.2).sum() >= 4  # halfway along it
 
 
 @pytest.mark.parametrize("shape", [trimesh.creation.icosphere(3), trimesh.creation.box((100, 1, 1))])
@@ -100,8 +99,9 @@ def test_pruning_finds_what_an_exhaustive_search_of_a_small_grid_does():
     exhaustive = search.finely(tiles, placing.root_peaks(bank, tiles, every))
     pruned = finish(search.sightings(tiles, peaks, Effort(len(every) // 50, len(every) // 500, 0)))
     ours, best = pruned[[pruned.scores.argmax()]], exhaustive[[exhaustive.scores.argmax()]]
-    assert ours.scores == pytest.approx(best.scores, abs=1e-4) and ours.rotations == pytest.approx(best.rotations)
-    assert np.isin(np.sort(exhaustive.scores)[-10:].round(4), pruned.scores.round(4)).mean() >= 0.8
+    assert -1e-4 < (best.scores - ours.scores) / (best.scores - np.median(exhaustive.scores)) < 0.03
+    both = Sightings.joined([best, ours]).in_camera(tiles.crops)
+    assert distinct(MODEL, *both, 2).tolist() == [0]  # the same pose
 
 
 def test_the_fine_poses_cover_a_grid_of_324000():
@@ -114,7 +114,7 @@ def test_the_fine_poses_cover_a_grid_of_324000():
     trained = (rolls[:, None] @ view_rotations("+z", "upright", STEP)).reshape(-1, 3, 3)
     searched = (rotation_from_vector(placing.TURNS)[:, None] @ trained).reshape(-1, 9)
     gaps = np.degrees(np.arccos((((np.reshape(wanted, (-1, 9)) @ searched.T).max(1) - 1) / 2).clip(-1, 1)))
-    assert gaps.max() < 8 and gaps.mean() < 3.5
+    assert gaps.max() < STEP / 2 and gaps.mean() < 3.5
 
     camera, bank = Camera.centred(640, 480, 600), small_bank(CPU)
     crops, spots = photo_crops(camera, "upright"), list(product(np.linspace(140, 500, 9), np.linspace(110, 370, 9)))

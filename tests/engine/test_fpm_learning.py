@@ -77,8 +77,6 @@ def test_a_part_that_is_usually_hidden_gets_a_low_weight_and_hard_negatives_coun
     weights = fpm_svm.learn_weights(photos, "sharing")
     assert weights.alpha[3] < 0.6 * weights.alpha[:3].min() and not weights.terms[OBJECTNESS:].any()
     assert np.mean([weights(each.terms)[:3].max() > weights(each.terms)[3:].max() for each in photos]) > 0.9
-    tied = fpm_svm.learn_weights(photos, "parts")
-    assert tied.terms[:5] == pytest.approx(tied.terms[0])
 
 
 def test_negatives_come_only_from_complete_photos_and_never_from_unsure_places():

@@ -61,7 +61,7 @@ class ScoreWindow(QDialog):
 
 def _verdict(seen: Explanation) -> str:
     visible = sum(part.visible for part in seen.parts)
-    weights = "With this project's weights: over 0 is more likely right than not." if seen.trained else "Untrained."
+    weights = "With this project's weights, which put right poses over 0." if seen.trained else "Untrained."
     return f"{weights} This view shows {visible} of the model's {len(seen.parts)} parts."
 
 

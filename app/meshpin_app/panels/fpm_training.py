@@ -15,7 +15,7 @@ from meshpin_app.model.document import Document
 
 ABOUT = (
     "FPM learns from your accepted poses which parts of each model to trust, and what is wrong from the photos marked "
-    "complete. The test split is never used. It takes about one search of each photo."
+    "complete. The test split is never used. It takes one or two searches of each photo."
 )
 FIGURE = "Average recall of the best proposal (ar), on photos that the weights had not seen."
 STOPPED = "Training was stopped. It goes on from where it was when you start it again."
@@ -31,16 +31,19 @@ class TrainingWindow(QDialog):
         self.go, self.stop, close = QPushButton("Train"), QPushButton("Stop"), QPushButton("Close")
         self.go.setObjectName("primary")
         self.go.setDefault(True)
-        self._list, listed, scroller = column(None, spacing=14), QWidget(), QScrollArea(widgetResizable=True)
+        self._list, listed, scroller = (
+            column(None, margins=(4, 6), spacing=14),
+            QWidget(),
+            QScrollArea(widgetResizable=True),
+        )
         listed.setLayout(self._list)
         scroller.setWidget(listed)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         buttons = row(None, close, self.stop, self.go)
-        self.setLayout(
-            column(
-                Label(ABOUT, "muted", wrap=True), scroller, self.bar, self.status, buttons, margins=(18, 14), spacing=12
-            )
-        )
+        about = Label(ABOUT, "muted", wrap=True)
+        layout = column(about, scroller, self.bar, row(self.status), buttons, margins=(18, 14), spacing=12)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
         self.resize(680, 480)
         self.go.clicked.connect(training.start)
         self.stop.clicked.connect(training.stop)
@@ -79,7 +82,7 @@ class ModelRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.name, self.about, self.figure = Line(), Label(role="muted", wrap=True), BeforeAndAfter()
-        layout = row(column(self.name, self.about, spacing=2), self.figure, spacing=18)
+        layout = row(column(row(self.name), self.about, spacing=2), self.figure, spacing=18)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from meshpin.detect.fpm.terms import EXPERIENCE, LIKE_INSIDE, OBJECTNESS, PARTS, ROOT, Weights
+from meshpin.detect.fpm.terms import EXPERIENCE, LIKE_INSIDE, OBJECTNESS, PARTS, Weights
 from meshpin.learn.fpm_experience import Tally, experience_of, tally
 from meshpin.learn.fpm_samples import Samples
 
@@ -18,8 +18,8 @@ POSITIVE_WEIGHT = 5.0
 FREE = 30.0  # an input so much larger is hardly held back by C
 OWN_SHARE = 0.5  # how freely a part's importance leaves that of the others
 
-# The rows of the paper's table 1, and ours: it adds the terms of `Experience`.
-Variant = Literal["root", "parts", "sharing", "full", "experienced"]
+# The rows of the paper's table 1 that are learned, and ours: it adds the terms of `Experience`.
+Variant = Literal["sharing", "full", "experienced"]
 Table = tuple[np.ndarray, np.ndarray]  # one photo's terms, and which rows are right
 
 
@@ -63,9 +63,7 @@ def _basis(terms: np.ndarray, variant: Variant) -> np.ndarray:
     The others are single terms of unit spread, so that C says how far the weights may leave the untrained ones.
     """
     each = np.eye(terms.shape[1])
-    root, parts = each[ROOT], each[PARTS].sum(0)
-    if variant in ("root", "parts"):  # eq. 2: all that is learned is a scale
-        return FREE * _scaled(terms, root + parts * (variant == "parts"))[:, None]
+    parts = each[PARTS].sum(0)
     used = each[: {"sharing": OBJECTNESS, "full": LIKE_INSIDE, "experienced": None}[variant]]
     start = Weights.untrained(int(parts.sum())).terms * used.sum(0)
     singles = _scaled(terms, used)

@@ -26,7 +26,7 @@ SPREAD = 3  # half cells: the furthest that a part is moved at a cost
 TURNS = np.radians(STEP / 3) * np.array(sorted(product((-1, 0, 1), repeat=3), key=lambda turn: np.abs(turn).sum()))
 GROWTHS = 1.02 ** np.arange(-5, 6)
 SHIFTS = 3  # across, in halves of a part's cell
-BORROWING = 0.01  # what the furthest of them lose, so that they are in order when the parts say nothing
+BORROWING = 0.001  # what the furthest of them lose, so that they are in order when the parts say nothing
 
 
 @dataclass(frozen=True, eq=False)
