@@ -6,12 +6,17 @@ from .geometry import Box as Box
 from .geometry import Camera as Camera
 from .geometry import Mesh as Mesh
 from .geometry import Model as Model
+from .geometry import Pin as Pin
 from .geometry import Pose as Pose
 from .geometry import Proposal as Proposal
 from .geometry import Uncertainty as Uncertainty
+from .geometry.pins import solve_pins as solve_pins
 from .pipeline.agreement import compare_labels as compare_labels
+from .pipeline.annotated import Annotated as Annotated
+from .pipeline.annotated import annotated as annotated
 from .pipeline.batch import detect_project as detect_project
 from .pipeline.batch import refine_project as refine_project
+from .pipeline.carry_jobs import carry_project as carry_project
 from .pipeline.engine import Engine as Engine
 from .pipeline.evaluating import Evaluation as Evaluation
 from .pipeline.evaluating import evaluate_project as evaluate_project
@@ -23,6 +28,8 @@ from .pipeline.events import Progress as Progress
 from .pipeline.events import RefineOptions as RefineOptions
 from .pipeline.events import Sampled as Sampled
 from .pipeline.events import Search as Search
+from .pipeline.exchange import export_data as export_data
+from .pipeline.exchange import import_data as import_data
 from .pipeline.outside import Boxes as Boxes
 from .pipeline.training import train_project as train_project
 from .project import Project as Project

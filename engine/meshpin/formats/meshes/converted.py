@@ -35,7 +35,7 @@ def read_3ds(path: Path, companions: Companions) -> Contents:
 
 def read_step(path: Path, companions: Companions) -> Contents:
     if importlib.util.find_spec("cascadio") is None:
-        raise ValueError('STEP needs an extra: pip install "meshpin[step]"')
+        raise ValueError("STEP needs Meshpin's extra `step`: pip install cascadio")
     content = path.read_bytes()
     if b"ISO-10303-21" not in content[:1024]:
         raise ValueError("it does not start as a STEP file does")
