@@ -45,9 +45,7 @@ class BoxesDialog(Form):
         self.names = PathField(near, lambda: dialogs.existing_file(self, "Names", near, names))
         self.names.line.setPlaceholderText("Only for numbers: COCO annotations, data.yaml or classes.txt")
         folder = QPushButton("Folder…", autoDefault=False)
-        folder.clicked.connect(
-            lambda: (p := dialogs.existing_folder(self, "Boxes", near)) and self.place.line.setText(str(p))
-        )
+        folder.clicked.connect(self._choose_folder)
         self.least = QLineEdit(placeholderText="Any")
         self.least.setMaximumWidth(90)
         self._classes = QScrollArea(widgetResizable=True)
@@ -59,7 +57,7 @@ class BoxesDialog(Form):
         self._timer.timeout.connect(self._start_reading)
         for field in (self.place, self.names):
             field.line.textChanged.connect(self._on_typing)
-        self.finished.connect(lambda: (self._timer.stop(), self._background.close()))
+        self.finished.connect(self._stop_reading)
         self.setMinimumWidth(680)
         self._show_classes("They are listed here once a file is read.")
 
@@ -80,6 +78,14 @@ class BoxesDialog(Form):
 
     def _source(self) -> Boxes:
         return Boxes(self.place.path or "", self.names.path)
+
+    def _choose_folder(self) -> None:
+        if folder := dialogs.existing_folder(self, "Boxes", self._document.project.folder.parent):
+            self.place.line.setText(str(folder))
+
+    def _stop_reading(self) -> None:
+        self._timer.stop()
+        self._background.close()
 
     def _on_typing(self) -> None:
         self._asked += 1

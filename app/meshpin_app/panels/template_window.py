@@ -1,6 +1,7 @@
 """A window beside the main one: what the selected instance's NZ-WHO template looks for, and where it finds it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
@@ -26,9 +27,9 @@ class TemplateWindow(QDialog):
         self.setWindowTitle("Template and score map")
         self.score, self.verdict = Label(role="lead"), Label(role="muted", wrap=True)
         parts: dict[tuple[str, str], Draw] = {
-            ("Positive weights", "Edges that raise the score."): lambda *how: _draw_weights(*how, 1),
-            ("Negative weights", "Edges that lower it. Blank cells count for nothing."): lambda *how: _draw_weights(
-                *how, -1
+            ("Positive weights", "Edges that raise the score."): partial(_draw_weights, sign=1),
+            ("Negative weights", "Edges that lower it. Blank cells count for nothing."): partial(
+                _draw_weights, sign=-1
             ),
             ("Score by cell", "Blue speaks for this pose, orange against."): _draw_shares,
             ("Score map", "With the template's middle in each cell. The cross is this pose."): _draw_scores,

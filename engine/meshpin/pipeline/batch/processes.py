@@ -52,7 +52,7 @@ class _Worker:
 
 def on_processes(tasks: Iterator[Task], count: int) -> Iterator[Step | Outcome]:
     """The first photo runs alone, on every core: it leaves its models' templates in the cache for the others."""
-    workers, at_once, threads = [], 1, 2 * count <= cores()
+    workers, at_once, threads = list[_Worker](), 1, 2 * count <= cores()
     try:
         workers += (_Worker() for _ in range(count))
         while True:
