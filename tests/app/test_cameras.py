@@ -1,6 +1,7 @@
 """Calibration files, lens distortion, EXIF and shared cameras."""
 
 import json
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from PIL import ExifTags, Image
 
 from app.scene import CAMERA
 from meshpin.geometry import Camera
-from meshpin_app.model.cameras import turned
+from meshpin_app.model.cameras import Cameras, turned
+from meshpin_app.panels import dialogs
 from meshpin_app.panels.camera_dialog import CameraDialog
 
 LENS = Camera(480, 360, 700, 702, 236, 183, "calibrated", (-0.25, 0.05, 0.002, -0.001))
@@ -110,3 +112,18 @@ def test_exif_is_told_and_can_be_gone_back_to(user, scene, tmp_path):
     assert user.space.sections["Camera"].summary.text() == "50 mm, calibrated"
     user.menu("Camera", "Go back to the photo's EXIF")
     assert user.space.camera.source.text() == "Focal length from EXIF"
+
+
+def test_a_long_refit_can_be_cancelled_and_then_changes_nothing(user, project, tmp_path, monkeypatch):
+    def slowly(*_):
+        time.sleep(0.02)
+        return False
+
+    for name, value in (("UNNOTICED_MS", 0), ("AT_A_TURN", 1)):
+        monkeypatch.setattr(dialogs, name, value)
+    monkeypatch.setattr(Cameras, "_returns", slowly)
+    before = cameras_on_disk(user, project)
+    user.answers = [lambda dialog: dialog.cancel()]
+    user.space.camera.cameras.share("Share camera", LENS, project.photos())
+    assert not user.answers and not user.space.document.history.count()
+    assert cameras_on_disk(user, project) == before

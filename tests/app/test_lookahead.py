@@ -129,3 +129,13 @@ def test_a_search_that_gave_way_goes_on_from_where_it_stopped(project, scene):
     assert len(list(islice(searches.run(whole, Engine()), 2))) == 2  # one that has ended starts afresh
     os.utime(project.file(photo), (0, 0))
     assert len(list(searches.run(whole, Engine()))) == 3  # and so does one whose photo has changed
+
+
+def test_the_same_search_is_asked_for_again_though_a_pose_was_accepted_meanwhile(user, puppet, scene):
+    search(user, puppet)
+    first = user.space.engine.chore
+    user.press("Return", "R")
+    number, _ = puppet.request()
+    puppet.reply(number, Ended())
+    search(user, puppet)
+    assert user.space.engine.chore is first and user.space.document.teaching() != first.teaching

@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 MOST_NOTES = 6
 UNNOTICED_MS = 300
+AT_A_TURN = 16  # items gone through between the window's turns
 
 
 def existing_folder(parent: QWidget, title: str, start: Path) -> Path | None:
@@ -72,7 +73,7 @@ def going_through(parent: QWidget, text: str, items: Sequence[T]) -> Iterator[T]
     dialog.setModal(True)
     try:
         for done, item in enumerate(items):
-            if done % 16 == 0:
+            if done % AT_A_TURN == 0:
                 dialog.setValue(done)
             if dialog.wasCanceled():
                 return

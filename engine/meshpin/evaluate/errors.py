@@ -5,11 +5,11 @@ Only the symmetries that a `Model` lists count. None are looked for in its mesh.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from meshpin.caching import while_it_lives
 from meshpin.geometry import Camera, Model, Pose
 from meshpin.geometry.pose import angle_between, rotation_from_vector
 from meshpin.geometry.symmetry import PARALLEL, Symmetries
@@ -59,7 +59,7 @@ class Gauge:
     front: np.ndarray  # the rotation of a camera at azimuth 0
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def gauge_of(model: Model) -> Gauge:
     mesh, symmetries = model.mesh, model.symmetries or Symmetries()
     twins = Motions.of([Pose(np.eye(3), np.zeros(3)), *symmetries.discrete])

@@ -1,7 +1,9 @@
 """Which photos and poses FPM may learn each model from, and whether they are enough."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from meshpin.geometry import Box, Camera
@@ -40,22 +42,41 @@ def courses(project: Project, photos: Iterable[PhotoRecord]) -> list[Course | To
     tested = {photo.sha256 for photo in photos if photo.split == "test"}
     usable = {photo.sha256: photo for photo in photos if photo.sha256 not in tested}
     models = model_files(project, project.models())
-    return [_course(model, [_exercise(project, usable[sha], model.id) for sha in sorted(usable)]) for model in models]
+    ordered = [usable[sha] for sha in sorted(usable)]
+    posed: dict[str, list[PhotoRecord]] = defaultdict(list)
+    for photo in sorted(ordered, key=lambda photo: not photo.complete):
+        for model_id in {each.model for each in photo.instances if _teaches(each)}:
+            posed[model_id].append(photo)
+    complete = [photo for photo in ordered if photo.complete]
+    return [_course(project, model, posed[model.id], complete) for model in models]
+
+
+def _teaches(instance: Instance) -> bool:
+    return instance.is_accepted and "difficult" not in instance.flags
+
+
+def _is_complete(photo: PhotoRecord, model: str) -> bool:
+    own = any(each.model == model and each.state != "rejected" for each in photo.instances)
+    return photo.complete and (own or bool(candidate_models(photo, [model])))
 
 
 def _exercise(project: Project, photo: PhotoRecord, model: str) -> Exercise:
     own = [each for each in photo.instances if each.model == model and each.state != "rejected"]
-    accepted = tuple(each for each in own if each.is_accepted and "difficult" not in each.flags)
+    accepted = tuple(filter(_teaches, own))
     unsure = tuple(each for each in own if each not in accepted)
-    complete = photo.complete and bool(own or candidate_models(photo, [model]))
+    complete = _is_complete(photo, model)
     ignore = tuple(Box.around(polygon) for polygon in photo.ignore if polygon)
     return Exercise(project.file(photo), photo.sha256, project.camera(photo), accepted, unsure, ignore, complete)
 
 
-def _course(model: ModelFile, exercises: list[Exercise]) -> Course | TooFew:
-    posed = sorted((each for each in exercises if each.accepted), key=lambda each: not each.complete)[:MOST_PHOTOS]
-    without = [each for each in exercises if each.complete and not each.accepted][:MOST_WITHOUT]
-    chosen = dealt(posed + without)
+def _course(
+    project: Project, model: ModelFile, posed: list[PhotoRecord], complete: list[PhotoRecord]
+) -> Course | TooFew:
+    ids = {photo.id for photo in posed}
+    without = islice(
+        (photo for photo in complete if photo.id not in ids and _is_complete(photo, model.id)), MOST_WITHOUT
+    )
+    chosen = dealt(_exercise(project, photo, model.id) for photo in (*posed[:MOST_PHOTOS], *without))
     return too_few(model.id, chosen) or Course(model, chosen)
 
 

@@ -1,12 +1,12 @@
 """A mesh made ready to draw."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from meshpin.caching import while_it_lives
 from meshpin.compute import CPU, Array, Device, elementwise, launch
 from meshpin.geometry import Mesh
 from meshpin.geometry.simplify import weld
@@ -29,7 +29,7 @@ class Shape:
     texels: Array  # (texels, RGB) uint8: every texture, row by row
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def shape_of(mesh: Mesh, device: Device = CPU) -> Shape:
     vertices, faces = weld(mesh)
     vertices = (vertices - mesh.centre) / mesh.diameter

@@ -1,11 +1,11 @@
 """A model's 3D parts: at its joints, and between joints that are far apart (section 3.1, "Obtaining parts")."""
 
-from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from meshpin.caching import while_it_lives
 from meshpin.geometry import Mesh
 
 FEWEST, MOST_JOINTS, MOST = 10, 20, 30
@@ -18,7 +18,7 @@ BARE = 0.25  # from the nearest part, past which the surface gets a further one
 JOINT = 0.08  # the least cornerness of a joint; a cube's corner has 0.33
 
 
-@lru_cache(maxsize=64)
+@while_it_lives
 def find_parts(mesh: Mesh) -> np.ndarray:
     """(parts, 3) points on the surface, from the mesh's centre and in diameters.
 
