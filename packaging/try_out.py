@@ -59,7 +59,8 @@ class Trial:
         def until(what: str, measure: Callable[[], int]) -> int:
             deadline = time.monotonic() + PATIENCE
             while not (found := measure()):
-                demand(window.poll() is None and time.monotonic() < deadline, f"{what} never came:\n{log.read_text()}")
+                complaint = f"{what} never came (exit status {window.poll()}):\n{log.read_text()}"
+                demand(window.returncode is None and time.monotonic() < deadline, complaint)
                 time.sleep(2)
             return found
 
