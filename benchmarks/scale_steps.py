@@ -94,7 +94,7 @@ def in_the_window(folder: Path, scratch: Path, *, opening_only: bool) -> None:
 
     if not opening_only:
         timed("listing", read_the_rest)
-        wait(lambda: space.engine.device)
+        wait(lambda: space.engine.device)  # its warming up would compete for the cores
         timed("switching photo", lambda: sitting.until_drawn(lambda: sitting.press("D")), 5, sitting.rest)
         timed(
             "saving an edit",

@@ -11,6 +11,7 @@ from meshpin.project.store import refuse
 from meshpin_app.model import contents, first_photos
 from meshpin_app.model.cameras import Cameras
 from meshpin_app.model.contents import Contents
+from meshpin_app.model.document import Document
 
 COUNT = 30
 
@@ -154,3 +155,16 @@ def test_reading_again_reads_only_what_has_changed(large):
         "p6",
         "new",
     }
+
+
+def test_old_proposals_leave_memory_but_not_before_they_are_saved(qtbot, large, scene, monkeypatch):
+    monkeypatch.setattr("meshpin_app.model.document.MOST_PROPOSED", 2)
+    document, new = Document(Contents.read(large.folder, refuse)), (scene.proposal(1),)
+    document.put_proposals("p0", new)
+    for number in range(1, 6):
+        document.proposals(f"p{number}")
+    assert document.proposals_in_memory("p0") == new and document.proposals_in_memory("p1") is None
+    assert document.saver.flush()
+    document.proposals("p6")
+    assert document.proposals_in_memory("p0") is None and document.proposals("p0") == new
+    document.saver.close()

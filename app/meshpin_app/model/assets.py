@@ -21,6 +21,7 @@ from meshpin.render.picking import prepare_drawing
 from meshpin.render.pictures import portrait
 from meshpin_app.model.background import AFTER_FRAME_MS, Background
 from meshpin_app.model.document import Contents, Document
+from meshpin_app.model.outlook import NO_OUTLOOK
 
 THUMBNAIL_SIDE = 128
 SMALLEST_LEVEL = 512
@@ -115,7 +116,7 @@ class Assets:
         return model is not None and self.mesh(model_id) is None and not self.error(model)
 
     def hold_photos(self, photos: Sequence[PhotoRecord]) -> None:
-        """Have these photos in memory, the first soonest, and no others."""
+        """Have these photos in memory, the first soonest, and no others; and their models too."""
         self.photos.keep_only({self._file(photo) for photo in photos})
         self._held = photos
         self.pyramid(photos[0])
@@ -124,6 +125,9 @@ class Assets:
     def _prefetch(self) -> None:
         for photo in self._held:
             self.pyramid(photo)
+            offered = self._document.outlooks.get(photo.id, NO_OUTLOOK).models
+            for model_id in {*offered, *(each.model for each in photo.instances)}:
+                self.mesh(model_id)
 
     def hold_thumbnails(self, wanted: Sequence[PhotoRecord], held: Sequence[PhotoRecord]) -> None:
         """Read no more than those `wanted`, which a quick scroll would keep waiting, and keep no more than `held`."""

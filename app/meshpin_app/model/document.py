@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Container, Iterable, Sequence
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoStack
@@ -16,6 +17,8 @@ from meshpin_app.model.contents import Arrivals, Contents, Models
 from meshpin_app.model.outlook import outlook
 from meshpin_app.model.rest import Rest
 from meshpin_app.model.saver import Saver
+
+MOST_PROPOSED = 1000  # photos whose proposals are kept in memory
 
 
 class Document(QObject):
@@ -276,6 +279,10 @@ class Document(QObject):
             self.news.emit(clash)
 
     def _sum_up(self, photo_id: str) -> None:
+        """Of proposals just read or given. The oldest in memory make room for them, once they are on disk."""
+        for old in list(islice(self._proposals, max(len(self._proposals) - MOST_PROPOSED, 0))):
+            if old != photo_id and f"proposals/{old}" not in self.saver.pending:
+                del self._proposals[old]
         if self._proposals[photo_id]:
             self.outlooks[photo_id] = outlook(self._proposals[photo_id])
         else:
