@@ -121,8 +121,8 @@ def test_the_fine_poses_cover_a_grid_of_324000():
     positions = np.vstack([camera.rays(spots) * depth for depth in np.geomspace(1.6, 9, 5)])
     x, y, z = np.moveaxis(positions @ crops.camera_from_crop, -1, 0)
     inside = np.maximum(abs(x), abs(y)) / z * crops.focals[:, None] < PLACES / 2 * CELL
-    growths = crops.focals[:, None] / z / bank.size
-    assert (inside & (growths > placing.GROWTHS[0]) & (growths < placing.GROWTHS[-1])).any(0).all()
+    off = np.abs(np.log(np.divide.outer(crops.focals[:, None] / z / bank.size, placing.GROWTHS))).min(-1)
+    assert (inside & (off < 0.02)).any(0).all()
     assert placing.GROWTHS[-1] / placing.GROWTHS[0] > SCALE_STEP and len(DISTANCES) > 1
     assert len(wanted) * len(positions) == 324_000
 

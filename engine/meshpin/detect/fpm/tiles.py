@@ -57,11 +57,13 @@ class Tiles:
 def photo_crops(camera: Camera, views: ViewRange) -> Crops:
     """Tiles in which a root can be anywhere in the photo, at every size. They are the same for every model."""
     size, rays, focals = np.array(camera.size), [], []
+    # A tile that looks to one side covers less of the photo, so a wide lens needs them closer together.
+    stride = (PLACES - 1) * CELL / np.linalg.norm(camera.rays(Box(0, 0, *size).corners), axis=1).max() ** 0.5
     for extent in _extents(camera, SMALLEST):
         zoom = CELL * AREA**0.5 / extent
         reach = np.maximum(size - extent / 2, 1) * zoom  # the model's middle stays a little inside the photo
-        counts = np.ceil(reach / ((PLACES - 1) * CELL)).astype(int)
-        centres = (np.indices(counts.tolist()).reshape(2, -1).T - (counts - 1) / 2) * (PLACES - 1) * CELL
+        counts = np.ceil(reach / stride).astype(int)
+        centres = (np.indices(counts.tolist()).reshape(2, -1).T - (counts - 1) / 2) * reach / counts
         rays.append(camera.rays(centres / zoom + (size - 1) / 2))
         focals.append(_focals(camera, rays[-1], extent))
     return _turned(np.concatenate(rays), np.concatenate(focals), views, PLACES)
