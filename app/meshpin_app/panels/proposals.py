@@ -119,7 +119,7 @@ class Card(QAbstractButton):
     def describe(self, proposal: Proposal, name: str, *, among_others: bool) -> None:
         self.chance = "" if proposal.confidence is None else words.chance(proposal.confidence)
         remarks = (
-            "Viewpoint unknown" * proposal.viewpoint_unknown,
+            "View unknown" * proposal.viewpoint_unknown,
             "Carried" * is_carried(proposal),
             "" if proposal.box_score is None else f"Detector {proposal.box_score:.2f}",
         )
