@@ -23,7 +23,7 @@ class Training(QObject):
         self.planned: dict[str, Course | TooFew] = {}  # by model id
         self.results: dict[str, ModelTrained] = {}
         self.stopped = False
-        engine.changed.connect(lambda: self.progress and self.changed.emit())
+        engine.changed.connect(lambda: self.changed.emit() if self.progress else None)
 
     @property
     def progress(self) -> Progress | None:

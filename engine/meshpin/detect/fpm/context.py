@@ -111,7 +111,11 @@ def _likeness(_: int, __: int, pose: int, maps: Array, grid: Array, visible: Arr
         if visible[pose, part]:
             parts += _read(maps, 1 + part, grid[pose, 2 * MARKS + part, 0], grid[pose, 2 * MARKS + part, 1])
             seen += 1
-    out[pose, 0], out[pose, 1], out[pose, 2] = inside / MARKS, around / MARKS, parts / max(seen, 1)
+    out[pose, 0], out[pose, 1], out[pose, 2] = (
+        inside / MARKS,
+        around / MARKS,
+        parts / (seen if seen > 0 else np.float32(1)),
+    )
 
 
 @elementwise
