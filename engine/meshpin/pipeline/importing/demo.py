@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 import platformdirs
+from msgspec.structs import replace
 
 from meshpin.errors import naming
 from meshpin.pipeline.importing.bop import import_bop
@@ -25,4 +26,7 @@ def copy_demo(folder: Path) -> Project:
         shutil.copytree(str(files("meshpin_resources") / "demo"), folder / "files", copy_function=shutil.copyfile)
     for _ in import_bop(folder / "files", folder, ModelSettings("+z", "upright"), poses=False, cameras=False):
         pass
-    return Project(folder)
+    project = Project(folder)
+    for photo in project.photos():  # the engine learns nothing from a test split, and each room is a scene of its own
+        project.save_photo(replace(photo, split=None, scene=""), photo)
+    return project
