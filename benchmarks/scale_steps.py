@@ -106,9 +106,8 @@ def in_the_window(folder: Path, scratch: Path, *, opening_only: bool) -> None:
         projects.task.done.disconnect()  # no report to click away
         timed("exporting", partial(task, lambda report: export_data("bop", document.project, scratch / "set")))
         shutil.copy(folder / "photos" / "0.jpg", scratch / "one more.jpg")
-        known = set(document.photos)
         timed("adding a photo", add_a_photo)
-        document.project.remove_photo(*document.photos.keys() - known)
+        document.project.remove_photo(next(each.id for each in document.all_photos() if each.name == "one more.jpg"))
         projects.close()
         again = scratch / "again"
         timed("importing", partial(task, lambda report: import_data("bop", scratch / "set", again), again))

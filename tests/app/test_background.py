@@ -1,9 +1,13 @@
 """The engine prepares models and learns from accepted poses, without getting in the user's way."""
 
+import sys
+
+import psutil
 import pytest
 
 from meshpin.pipeline.events import Notice, Progress
 from meshpin_app.jobs import preparation
+from meshpin_app.jobs.engine_process import EngineProcess
 from meshpin_app.jobs.worker import Ended
 
 
@@ -89,3 +93,11 @@ def test_work_that_fails_is_reported_and_not_tried_for_ever(user, puppet, dies):
     puppet.pipe.close() if dies else puppet.reply(number, Ended("model.safetensors: cannot be read"))
     user.wait(lambda: user.notices and user.space.engine.device, 5000)
     assert asks_for_nothing(user, puppet) and len(user.window.notices.messages) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32" or psutil.Process().nice() == 19, reason="needs a niceness that can rise")
+def test_the_engine_gives_way_to_the_window(qapp, tmp_path):
+    engine = EngineProcess("cpu", tmp_path, qapp)
+    niceness = psutil.Process(engine.process.pid).nice()
+    engine.close()
+    assert niceness > psutil.Process().nice()

@@ -1,11 +1,13 @@
 """The window's side of the pipe to the engine."""
 
 import multiprocessing
+import sys
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Protocol
 
+import psutil
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from meshpin.geometry import Proposal
@@ -13,6 +15,13 @@ from meshpin.pipeline.events import DeviceName, Event, Found, Notice, Progress, 
 from meshpin_app.jobs.worker import START_UP, Ended, Job, Ready, serve
 
 POLL_MS = 33  # events are taken in batches at this pace, which is what keeps drawing to one frame for many samples
+
+
+def _give_way(process: BaseProcess) -> None:
+    """To the window. Done at once, since on Linux only threads that start afterwards take on the priority."""
+    with suppress(psutil.Error):  # it may have died already
+        engine = psutil.Process(process.pid)
+        engine.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else min(engine.nice() + 5, 19))
 
 
 class Listener(Protocol):
@@ -96,6 +105,7 @@ class EngineProcess(QObject):
         self.process = context.Process(target=serve, args=(theirs, *self._arguments), daemon=True)
         self.process.start()
         theirs.close()
+        _give_way(self.process)
         self._timer.start()
 
     def _kill(self) -> None:
