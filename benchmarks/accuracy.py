@@ -83,7 +83,7 @@ def trained(run: Run) -> Path:
     """From ten evenly spaced photos of lmo_train."""
     if not (path := run.folder / "trained.npz").exists():
         meshpin("import", "bop", spaced(data("bop", "lmo_train"), run.folder / "ten", 10), run.folder / "ten-project")
-        meshpin("train", run.folder / "ten-project", "--output", path, "--device", run.options.device)
+        meshpin("train", run.folder / "ten-project", "--output", path, "--no-fpm", "--device", run.options.device)
     return path
 
 

@@ -89,11 +89,10 @@ def through_lens(project: Project, photo: PhotoRecord, distortion: tuple[float, 
     if not distortion:
         return photo
     camera, path = replace(photo.camera, distortion=distortion), Path(project.folder / f"{photo.id}.png")
-    grid = np.dstack(np.meshgrid(*map(np.arange, camera.size))).astype(np.float32).reshape(-1, 1, 2)
-    until = (cv2.TERM_CRITERIA_COUNT, 20, 0)
-    sources = cv2.undistortPointsIter(grid, camera.matrix, np.array([*distortion, 0, 0]), None, camera.matrix, until)
+    lens = camera.matrix, np.array([*distortion, 0, 0]), np.eye(3), camera.matrix
+    sources = cv2.initInverseRectificationMap(*lens, camera.size, cv2.CV_32FC1)
     pixels = np.asarray(Image.open(project.file(photo)))
-    Image.fromarray(cv2.remap(pixels, sources.reshape(*pixels.shape[:2], 2), None, cv2.INTER_CUBIC)).save(path)
+    Image.fromarray(cv2.remap(pixels, *sources, cv2.INTER_CUBIC)).save(path)
     instances = tuple(changed(each, camera=camera) for each in photo.instances)
     return changed(photo, path=path.name, sha256=content_hash(path), camera=camera, instances=instances)
 

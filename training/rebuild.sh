@@ -12,5 +12,6 @@ photos=$data/coco/images
 [[ -d $work/furniture ]] || $python training/collages.py "$photos" "$work/furniture" --of furniture --photos 60
 
 $python training/patch_space.py "$photos"
+$python training/objectness.py "$data/coco" "$work/cache"
 $python training/edges.py "$work"/{toys,rooms,bins}
 $python training/ranker.py "$work/cache" "$work"/{toys,furniture,rooms,bins} --real "$data/bop/lmo_train"

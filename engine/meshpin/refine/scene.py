@@ -20,6 +20,7 @@ NEAREST = 0.6  # diameters from the camera to an instance's centre
 LEAST_INSIDE = 0.2  # of its box, for an instance to count as in a photo
 LEAST_SIZE = 12.0  # pixels
 ANCHOR_POINTS = 8
+ANCHOR_SLACK = 0.02  # of its size: how far off each point of an accepted pose may be
 STRIDE = 0.15  # radians, diameters or the logarithm of a scale, in one round
 
 
@@ -59,6 +60,11 @@ class Standing:
         pixels = transform(self.seen_from(view).projections(camera), points)[0]
         anchor = PinProblem(points, pixels, np.ones(len(points)), camera)
         return replace(self, anchors=self.anchors | {view.photo: anchor})
+
+    def sighting(self, view: View) -> Sighting:
+        anchor = self.anchors.get(view.photo)
+        stiffness = min(anchor.least_noise / (ANCHOR_SLACK * anchor.extent), 1) if anchor else 1
+        return Sighting(view.photo, self.model.mesh, anchor, stiffness)
 
     def scaled(self, factor: float, eye: np.ndarray) -> Self:
         """So that it looks the same from `eye`."""
@@ -121,9 +127,7 @@ def adjust(
         return [moved[n].seen_from(seen_from[v]) for n, v in pairs]
 
     count = own + len(open_units) + 6 * move_last
-    sightings = [
-        Sighting(views[v].photo, standing[n].model.mesh, standing[n].anchors.get(views[v].photo)) for n, v in pairs
-    ]
+    sightings = [standing[n].sighting(views[v]) for n, v in pairs]
     unknowns = Unknowns(place, np.full(count, STRIDE), np.ones(count))
     fit = yield from snap_together(sightings, unknowns, np.zeros(count), (*FROM_AFAR, *FROM_NEAR), device)
     moved, seen_from = at(fit.numbers)
