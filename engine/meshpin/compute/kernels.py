@@ -54,7 +54,10 @@ def cpu_loop(body: Body) -> Loop:
                 for k in range(grid[2]):
                     body(i, j, k, *arguments)
 
-    return numba.njit(cache=True, nogil=True, **_CPU_OPTIONS)(filed_under(body, loop, "cpu"))
+    try:
+        return numba.njit(cache=True, nogil=True, **_CPU_OPTIONS)(filed_under(body, loop, "cpu"))
+    except RuntimeError:  # no folder can be written to, so it is compiled at every start
+        return numba.njit(nogil=True, **_CPU_OPTIONS)(loop)
 
 
 def filed_under(body: Body, loop: Loop, device: str) -> Loop:

@@ -112,7 +112,8 @@ def _offscreen() -> Any:
 
         offscreen = pyrender.OffscreenRenderer(1, 1)
     except Exception as error:
-        fix = "install libegl1, libgl1 and libgl1-mesa-dri" if sys.platform == "linux" else "update the graphics driver"
+        packages = "libegl1, libgl1, libgl1-mesa-dri and libxrender1"
+        fix = f"install {packages}" if sys.platform == "linux" else "update the graphics driver"
         cause = str(error).strip().partition("\n")[0][:80] or type(error).__name__
         raise MeshpinError(f"OpenGL cannot be started ({cause}): {fix}") from error
     offscreen._renderer = _exact_renderer()

@@ -11,6 +11,7 @@ from meshpin.formats.meshes import gltf
 from meshpin.formats.meshes.companions import Companions
 from meshpin.formats.meshes.parts import Contents, Part, as_bytes, check_count
 from meshpin.formats.native import converted
+from meshpin.installation import how_to_add
 
 STEP_UNITS = {b"INCH": 25.4, b"FOOT": 304.8, b"MILLI": 1.0, b"CENTI": 10.0, b"METRE": 1000.0}
 
@@ -35,7 +36,7 @@ def read_3ds(path: Path, companions: Companions) -> Contents:
 
 def read_step(path: Path, companions: Companions) -> Contents:
     if importlib.util.find_spec("cascadio") is None:
-        raise ValueError("STEP needs Meshpin's extra `step`: pip install cascadio")
+        raise ValueError(f"STEP needs an extra: {how_to_add('step')}")
     content = path.read_bytes()
     if b"ISO-10303-21" not in content[:1024]:
         raise ValueError("it does not start as a STEP file does")
