@@ -65,7 +65,7 @@ class Carrying(QObject):
         sources = [each for source in carry_sources(photo, scene) for each in source.instances if each.is_accepted]
         worked = photo.viewpoint or any(map(review.is_carried, self._document.proposals(photo.id)))
         anchors = 1 if worked else min(sum(each.is_accepted for each in photo.instances), 2)
-        return sources and (anchors, *(each.camera_from_model for each in sources))
+        return (anchors, *(each.camera_from_model for each in sources)) if sources else None
 
     def _begin(self, photo: PhotoRecord, scene: list[PhotoRecord], *, asked: bool) -> None:
         self._engine.stop()

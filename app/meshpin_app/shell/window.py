@@ -123,8 +123,8 @@ class MainWindow(QMainWindow):
                 problem.connect(self.notices.add)
             space.document.news.connect(self.notices.tell)
             space.engine.notice.connect(self.notices.tell)
-            for part in (space.carrying, space.focal):
-                part.remarked.connect(self.notices.remark)
+            for remark in (space.carrying.remarked, space.focal.remarked):
+                remark.connect(self.notices.remark)
             for part in (space.selection, space.pinning, space.engine, space.document.saver):
                 part.changed.connect(self._show_status)
             space.document.photos_changed.connect(self._hold_engine)
