@@ -98,9 +98,9 @@ def test_a_bank_is_read_from_the_cache_and_remade_when_damaged_or_outdated(tmp_p
     [cached] = tmp_path.glob("banks/*")
     cached.write_bytes(cached.read_bytes()[:1000])
     assert detect() == first
-    written = cached.stat().st_mtime_ns
+    written = cached.stat().st_ino
     assert detect() == first
-    assert cached.stat().st_mtime_ns == written
+    assert cached.stat().st_ino == written
     monkeypatch.setattr(templates, "NON_ZERO", 2.5)  # as a later release might
     assert detect() != first
 
