@@ -54,7 +54,7 @@ class PoseWatch(QObject, Generic[T]):
     def ended(self, finished: bool) -> None:
         """One that the user's own request pre-empted is asked for again."""
         if not finished:
-            QTimer.singleShot(0, self, lambda: self._engine.listener and self.watch(self._watching))
+            QTimer.singleShot(0, self, lambda: self.watch(self._watching) if self._engine.listener else None)
 
     def _look(self) -> None:
         photo, instance, document = self._selection.photo, self._selection.instance, self._document

@@ -20,7 +20,7 @@ class PathField(QWidget):
         super().__init__()
         self._near, self.line = near, QLineEdit()
         button = QPushButton("Choose…", autoDefault=False)
-        button.clicked.connect(lambda: (path := browse()) and self.line.setText(str(path)))
+        button.clicked.connect(lambda: self.line.setText(str(browse() or self.line.text())))
         self.setLayout(row(self.line, button))
 
     @property

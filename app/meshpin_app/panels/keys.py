@@ -11,7 +11,10 @@ COLUMNS = 3
 
 def show_keys(parent: QWidget, sections: dict[str, list[tuple[str, str]]]) -> None:
     """Sections of (keys, what they do). The longest are placed first, which evens out the columns."""
-    grids = [QGridLayout(horizontalSpacing=12, verticalSpacing=3) for _ in range(min(COLUMNS, len(sections)))]
+    grids = [QGridLayout() for _ in range(min(COLUMNS, len(sections)))]
+    for grid in grids:
+        grid.setHorizontalSpacing(12)
+        grid.setVerticalSpacing(3)
     for title, entries in sorted(sections.items(), key=lambda section: -len(section[1])):
         grid = min(grids, key=QGridLayout.rowCount)
         heading = Label(title.upper(), "heading")

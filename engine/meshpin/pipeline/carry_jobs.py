@@ -193,5 +193,5 @@ def _shot(project: Project, photo: PhotoRecord, *, instances: bool = True) -> Sh
         if each.camera != camera:
             pose = instance_as_shown(each, photo, camera, load_mesh(model.path)).camera_from_model
         accepted.append((model, pose, records[each.model].millimetres))
-    viewpoint = photo.viewpoint and photo.viewpoint.camera_from_scene
+    viewpoint = photo.viewpoint.camera_from_scene if photo.viewpoint else None
     return Shot(PhotoFile(project.file(photo), camera, True), viewpoint, tuple(accepted))

@@ -72,5 +72,5 @@ def compared(photo: Path, blue: Sequence[Posed], orange: Posed, side: int, *, cl
     onto = np.column_stack([np.diag(stretch), stretch / 2 - (corner + 0.5) * scale - 0.5])
     drawn = cv2.warpAffine(small, onto, (width, height), borderValue=(24, 24, 26))
     for colour, (mesh, pose, camera) in (*((BLUE, each) for each in blue), (ORANGE, orange)):
-        drawn = draw_outline(drawn, mesh, pose, camera.window(*corner, scale, width, height), colour)
+        drawn = draw_outline(drawn, mesh, pose, camera.window(corner[0], corner[1], scale, width, height), colour)
     return drawn
