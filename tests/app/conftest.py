@@ -1,5 +1,6 @@
 import logging
 import multiprocessing
+import re
 import threading
 from unittest.mock import Mock
 
@@ -82,7 +83,8 @@ def newcomer(qtbot):
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not multiprocessing.active_children()
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("meshpin")]
+    # The engine's pool is the process's, and is there if an engine test ran here first.
+    assert not [thread for thread in threading.enumerate() if re.match("meshpin(?!-batch)", thread.name)]
 
 
 class Puppet:
