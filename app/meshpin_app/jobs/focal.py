@@ -28,7 +28,7 @@ class FocalSolving(QObject):
             return
         self._engine.stop()
         self._document.save_settings()
-        instances = [each for each in self._selection.instances if each.state != "rejected"]
+        instances = list(self._selection.instances)
         try:
             job = focal_job(self._document.project, photo, instances)
         except MeshpinError as error:

@@ -9,11 +9,10 @@ from meshpin.compute import Device
 from meshpin.detect.recent import Recent
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Model, Pose, Proposal
-from meshpin.geometry.box import Box
 from meshpin.geometry.find_symmetry import turns_of
 from meshpin.geometry.placements import Placements
 from meshpin.refine.candidates import Candidate, Place, apart, chance
-from meshpin.refine.contest import MEDIUM, Contest
+from meshpin.refine.contest import UNMOVED, Contest
 from meshpin.refine.scene import Standing, View, adjust
 from meshpin.refine.slide import NEARBY, any_scale, slide
 from meshpin.refine.snap import NARROW, Round, snap
@@ -160,10 +159,9 @@ def _is_among(standing: Standing, view: View, known: Sequence[Proposal]) -> bool
 def _checked(standing: Standing, view: View, least: float, device: Device) -> Generator[None, None, Proposal]:
     """The carried pose, or one snapped in this photo alone if that is much better: viewpoints are not always exact."""
     photo, model, pose = view.photo, standing.model, standing.seen_from(view)
-    outline = pose.outlines(photo.camera, model.mesh)[0].clip(0, photo.camera.size)
-    start = Candidate(Place(Box.around(np.vstack([outline, outline + 8]))), pose, METHOD)
+    start = Candidate(Place.of(pose, photo.camera, model), pose, METHOD)
     contest = Contest(photo, model, device, hold_focal=True)
-    yield from (None for _ in contest.enter([start], (MEDIUM[1]._replace(moves=False),)))
+    yield from (None for _ in contest.enter([start], UNMOVED))
     [best] = contest.candidates
     contest.candidates = []
     yield from (None for _ in contest.run([start]))

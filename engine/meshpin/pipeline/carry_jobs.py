@@ -18,7 +18,7 @@ from meshpin.project.store import Report, refuse
 
 if TYPE_CHECKING:  # the window builds jobs, and should not wait for the engine to load
     from meshpin.compute import Device
-    from meshpin.pipeline.carry import Accepted
+    from meshpin.pipeline.carry import Accepted, Steps
     from meshpin.pipeline.engine import Engine
     from meshpin.refine.scene import View
 
@@ -53,6 +53,13 @@ class Source:
     further: tuple[Shot, ...]  # none: there are no viewpoints to go by
     metric: bool = False
 
+    def locating(self, accepted: "list[Accepted]", device: "Device") -> "Steps":
+        """The photos are read only once this is started, which it is not if its result is remembered."""
+        from meshpin.pipeline.carry import locate
+
+        views = [shot.view() for shot in (self.shot, *self.further)]
+        return (yield from locate(accepted, views, device, metric=self.metric))
+
 
 @dataclass(frozen=True)
 class CarryJob:
@@ -67,18 +74,20 @@ class CarryJob:
 
     def _carrying(self, device: "Device") -> Generator[object, None, list[Proposal]]:
         from meshpin.detect.interface import telling
-        from meshpin.pipeline.carry import LOCATED, land, locate, locate_by_anchor
+        from meshpin.pipeline.carry import LOCATED, land, locate_by_anchor
 
         view, anchors = self.target.view(), self.target.instances()
         known = [Proposal(each.model.id, each.camera_from_model, view.photo.camera) for each in anchors]
         for source in self.sources:
-            views, accepted = [shot.view() for shot in (source.shot, *source.further)], source.shot.instances()
+            accepted = source.shot.instances()
             if source.further:
-                work = telling(locate(accepted, views, device, metric=source.metric), str)
+                work = telling(source.locating(accepted, device), str)
                 standing = yield from LOCATED.get((source, *(each.model.mesh for each in accepted)), work)
                 known += yield from land(standing, view, known, device)
             else:
-                standing, guess = yield from locate_by_anchor(views[0].photo, accepted, view.photo, anchors, device)
+                standing, guess = yield from locate_by_anchor(
+                    source.shot.view().photo, accepted, view.photo, anchors, device
+                )
                 landed = yield from land(standing, guess, known, device)
                 known += [each for each in landed if each.score >= 0]  # the scene may not have stood still
         return known[len(anchors) :]

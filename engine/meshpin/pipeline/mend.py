@@ -12,7 +12,7 @@ from meshpin.geometry.pose import angle_between
 from meshpin.pipeline.events import Sampled
 from meshpin.pipeline.hunt import Hunt
 from meshpin.refine.candidates import Candidate, Place, chance, distinct, joined
-from meshpin.refine.contest import MEDIUM, STAGES, Contest
+from meshpin.refine.contest import MEDIUM, STAGES, UNMOVED, Contest
 from meshpin.refine.mcmc import FOR_A_DETECTION, Sampler
 from meshpin.refine.scorer import relocated
 
@@ -28,8 +28,7 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
     contest = hunt.contest
     photo, model, camera = contest.photo, contest.model, contest.photo.camera
     origin = Placements.of([start], model.mesh, camera, hold_focal=contest.hold_focal)
-    outline = origin.outlines(camera, model.mesh)[0].clip(0, camera.size)
-    [place] = hunt.matched([Place(Box.around(np.vstack([outline, outline + 8])))])
+    [place] = hunt.matched([Place.of(origin, camera, model)])
     first = Candidate(place, origin, start.method)
     schedule = FOR_A_DETECTION[contest.device.name] if widely and not contest.holding else ()  # chains know no pins
     sampled, entrants = sum(part.steps for part in schedule), [first]
@@ -50,7 +49,7 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
             _candidate(found, first, hunt) for found in sorted(sampler.best(), key=lambda found: -found.score)[:3]
         ]
 
-    yield from (fitting for _ in contest.enter([first], (MEDIUM[1]._replace(moves=False),)))
+    yield from (fitting for _ in contest.enter([first], UNMOVED))
     [unmoved] = contest.candidates
     yield from (fitting for _ in contest.enter([first], MEDIUM))
     step = sampled

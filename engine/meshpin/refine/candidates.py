@@ -28,6 +28,12 @@ class Place:
     match: PatchMatch | None = None
     click: Box | None = None  # which the instance must be under
 
+    @classmethod
+    def of(cls, pose: Placements, camera: Camera, model: Model) -> "Place":
+        """Round the part of one pose that is in the photo."""
+        outline = pose.outlines(camera, model.mesh)[0].clip(0, camera.size)
+        return cls(Box.around(np.vstack([outline, outline + 8])))
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:

@@ -18,6 +18,7 @@ from meshpin.refine.snap import NARROW, WIDE, Fit, Round, snap
 
 COARSE = Round(56, WIDE), Round(56, NARROW)
 MEDIUM = Round(112, (2.0, 1.5, 1.0, 0.7)), Round(112, NARROW)
+UNMOVED = (MEDIUM[1]._replace(moves=False),)  # scores a pose as it stands
 FINE_SIDES = 224, 448, 896
 KEPT = 5, 3  # in each place, after the coarse rounds and for the fine ones
 BEHIND = 6.0  # how far its score may be below the best in its place, for a candidate to go on
