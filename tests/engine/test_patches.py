@@ -1,4 +1,5 @@
 import threading
+from functools import cache
 
 import numpy as np
 import pytest
@@ -75,9 +76,12 @@ def test_a_download_reports_its_progress_and_its_failure(monkeypatch):
 
     monkeypatch.delenv(weights.FOLDER_VARIABLE, raising=False)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    monkeypatch.setattr(weights, "_download", weights._Download)
+    monkeypatch.setattr(weights, "_download", cache(weights._Download))
     loading = weights.load_dino(CPU, None)
     assert any("40%" in text for text in loading)
     halfway.set()
     with pytest.raises(weights.NoWeights, match=r"ConnectionError.*MESHPIN_WEIGHTS"):
         finish(loading)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: "fetched at last")
+    with pytest.raises(meshpin.MeshpinError, match="fetched at last"):
+        finish(weights.load_dino(CPU, None))

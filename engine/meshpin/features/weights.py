@@ -5,7 +5,7 @@ from collections.abc import Generator
 from concurrent.futures import Future, wait
 from functools import cache
 from pathlib import Path
-from threading import Thread
+from threading import RLock, Thread
 from typing import Any
 
 from safetensors.numpy import load_file
@@ -38,15 +38,20 @@ class _Download:
         download = self
 
         class Watcher(tqdm):
+            """The hub may make two: for the bytes that arrive, and for those that are written."""
+
+            monitor_interval = 0
+
             def __init__(self, **options: Any) -> None:
                 super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
 
             def update(self, n: float | None = 1) -> None:
                 self.n += n or 0
-                download.fraction = self.n / (self.total or float("inf"))
+                download.fraction = max(download.fraction, self.n / (self.total or float("inf")))
 
-        try:
-            self.path.set_result(hf_hub_download(REPOSITORY, FILE, revision=REVISION, tqdm_class=Watcher))
+        Watcher.set_lock(RLock())  # tqdm's own is a semaphore, of which Python warns when a worker is stopped
+        try:  # without the user's token, which a public file does not need
+            self.path.set_result(hf_hub_download(REPOSITORY, FILE, revision=REVISION, token=False, tqdm_class=Watcher))
         except Exception as error:  # the hub's client, the network and the disk each fail in their own way
             self.path.set_exception(error)
 
@@ -59,6 +64,7 @@ def load_dino(device: Device, folder: Path | None) -> Generator[str, None, Dino]
     while wait([download.path], 0.1).not_done:
         yield f"Fetching the patch network ({download.fraction:.0%} of 88 MB)"
     if error := download.path.exception():
+        _download.cache_clear()  # so that asking again tries again
         raise NoWeights(
             f"the patch network could not be fetched ({type(error).__name__}): "
             f"go online, or put {FILE} of {REPOSITORY} in a folder and set {FOLDER_VARIABLE} to it"
