@@ -1,4 +1,4 @@
-"""Writing and identifying files."""
+"""Finding, writing and identifying files."""
 
 import hashlib
 import os
@@ -35,3 +35,22 @@ def move_over(source: Path, path: Path) -> None:
 def content_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def visible_under(folder: Path) -> list[Path]:
+    """The files at any depth, in no order, but for hidden ones and those in hidden folders.
+
+    Links to folders are followed, after the folders that are no links, and each folder is listed once.
+    """
+    files, seen, tops = [], set(), [folder]
+    while tops:
+        for place, folders, names in os.walk(tops.pop(0)):
+            if (real := os.path.realpath(place)) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if name[0] != ".")
+            links = (path for name in folders if (path := Path(place, name)).is_symlink())
+            tops += (link for link in links if not Path(real).is_relative_to(link.resolve()))  # not those that lead up
+            files += (Path(place, name) for name in names if name[0] != ".")
+    return files

@@ -14,6 +14,7 @@ import trimesh
 from msgspec.structs import replace
 from PIL import Image
 
+import manual
 from meshpin import MeshpinError, Pose, Project, Proposal, evaluate_project, read_mesh, write_page
 from meshpin.cli import main
 from meshpin.formats import bop
@@ -21,7 +22,7 @@ from meshpin.geometry import Mesh
 from meshpin.geometry.refit import refit
 from meshpin.geometry.symmetry import Symmetries, SymmetryAxis
 from meshpin.pipeline import evaluation_sheets as sheets
-from meshpin.pipeline.labels import ORANGE
+from meshpin.pipeline.compared import ORANGE
 from meshpin.project import Instance, Provenance, StoredProposals
 from meshpin.project.adding import add_models, add_photos
 from scenes import CAMERA, box_of, bracket, photograph, pose_of, save_mesh
@@ -156,9 +157,7 @@ def test_with_nothing_to_compare_it_says_what_is_missing(project):
 def test_the_examples_in_the_docs_run(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_mesh(MESH, "part.ply")
-    names, text = {}, (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text("utf-8")
-    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(example, names)
+    names = manual.run_python("evaluation.md")
     assert names["figures"].pose_ap == names["evaluation"].figures["all"].pose_ap == 1
 
 
@@ -255,3 +254,9 @@ def test_mssd_and_mspd_recall_equal_the_independent_scorers(name, tmp_path, caps
     assert [theirs[each] for each in ("targets", "ar", "ar_mssd", "ar_mspd")] == pytest.approx(
         [ours.instances, ours.ar, ours.ar_mssd, ours.ar_mspd], abs=0.00051
     )
+
+
+def test_a_proposal_is_not_false_for_lying_on_a_pose_that_awaits_review(project):
+    edit(project, 0, proposal(TRUE, 9.0), instances=(label(state="returned"),))
+    evaluation = evaluated(project)
+    assert (evaluation.complete, evaluation.figures["all"].pose_ap) == (3, 1)

@@ -130,3 +130,7 @@ def test_a_damaged_file_is_read_or_named_in_one_line(read, name, start, length, 
         found, problems = [], [error]
     assert all(name in str(problem) and "\n" not in str(problem) for problem in problems)
     assert all(np.isfinite([*box, score or 0]).all() for _, _, box, score in found)
+
+
+def test_an_editors_hidden_folder_does_not_decide_the_format(read):
+    assert read({"labels/street.txt": FILES["street.txt"], "labels/.idea/misc.xml": "<project/>"}, "labels") == CARS

@@ -10,10 +10,12 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image, ImageOps
 
+import manual
 from exchanging import CENTRED, CORNERS, LENS, MESH, PORTRAIT, POSE, annotate, bring, drawn_error, export, new_project
-from meshpin import MeshpinError, Pose, Proposal, read_mesh, read_photo
+from meshpin import Camera, MeshpinError, Pose, Proposal, read_mesh, read_photo
 from meshpin.formats.coco import run_lengths
 from meshpin.formats.pascal3d import read_annotation
+from meshpin.formats.photo import read_thumbnail
 from meshpin.geometry.pose import angle_between
 from meshpin.geometry.symmetry import Symmetries
 from meshpin.pipeline.exchange import EXPORTERS, export_data
@@ -177,12 +179,13 @@ def test_only_accepted_poses_of_complete_photos_unless_asked(project, tmp_path, 
     draft = review.draft(Proposal("part", BEHIND, PORTRAIT))
     project.save_photo(review.reject(annotate(project, "done.jpg"), draft))
     project.save_photo(review.with_instance(annotate(project, "open.jpg"), draft))
-    annotate(project, "skipped.jpg", skipped=True)
+    annotate(project, "skipped.jpg", skipped=True, complete=False)
     plain = export(format, project, tmp_path / "plain")
     assert (plain.photos, plain.poses) == (1, 1)
     assert re.search("not complete: 1.*skipped: 1", "".join(plain.notes))
     more = export(format, project, tmp_path / "more", incomplete=True)
     assert (more.poses, "not accepted: 1" in "".join(more.notes)) == (2, True)
+    assert export(format, project, tmp_path / "skipped", skipped=True).poses == 2
     assert export(format, project, tmp_path / "all", incomplete=True, skipped=True).poses == 3
     if format in ("bop", "pix3d", "pascal3d"):
         assert [p.complete for p in bring(format, tmp_path / "more", tmp_path / "again")[0].photos()] == [True, False]
@@ -247,9 +250,7 @@ def test_the_table_keeps_text_as_text_and_says_what_is_unknown(tmp_path, out):
 def test_the_examples_in_the_docs_run_and_opencv_agrees_with_the_overlay(project, tmp_path, monkeypatch):
     annotate(project, camera=LENS, orientation=8)
     monkeypatch.chdir(tmp_path)
-    names, page = {}, Path(__file__).parents[2] / "docs" / "formats.md"
-    for example in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
-        exec(example, names)
+    names = manual.run_python("formats.md")
     np.testing.assert_allclose(names["pixels"], LENS.project(POSE.apply(MESH.vertices)), atol=0.01)
     assert names["photo"].shape == (240, 180, 3)
 
@@ -287,3 +288,10 @@ def test_a_failed_or_stopped_export_leaves_the_last_one_as_it_was(project, tmp_p
     partial = export(format, project, out, report=errors.append)
     assert (partial.path.name, partial.photos, "b.jpg: has changed" in str(errors[0])) == ("out.partial1", 1, True)
     assert before.items() - contents().items() == {(spoilt, before[spoilt])}
+
+
+def test_a_line_scan_photo_is_copied(project, out):
+    photo = annotate(project, camera=Camera.centred(800, 20, 300))
+    export("coco", project, out)
+    assert (out / "test/a.jpg").read_bytes() == project.file(photo).read_bytes()
+    assert read_thumbnail(project.file(photo), 8).shape == (1, 8, 3)

@@ -6,6 +6,7 @@ import pytest
 from exchanging import CENTRED, LENS, MESH, POSE, annotate, bring, drawn_error, new_project, pin_rows, save_photo
 from meshpin import MeshpinError, Project
 from meshpin.formats.pins_table import read_pins
+from meshpin.formats.text_file import read_text
 from meshpin.geometry import Pin
 from meshpin.project import review
 from scenes import pose_of, save_mesh
@@ -113,3 +114,18 @@ def test_as_spreadsheets_save_it(tmp_path, text, encoding):
     (tmp_path / "pins.csv").write_bytes(text.encode(encoding))
     [(photo, [group])] = read_pins(tmp_path / "pins.csv").items()
     assert (photo, group.model, *group.pins.values()) == ("é 1.jpg", "m", Pin((-0.25, 0, 3), (1234.5, 2)))
+
+
+@pytest.mark.parametrize("name", ["90°", "М8", "كرسي", "€"])  # noqa: RUF001
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    (tmp_path / "pins.csv").write_text(f"photo,model,u,v,x,y,z\n{name}.jpg,m,1,2,3,4,5", "utf-8")
+    (tmp_path / "classes.txt").write_text(name, "utf-8")
+    assert list(read_pins(tmp_path / "pins.csv")) == [f"{name}.jpg"]
+    assert read_text(tmp_path / "classes.txt") == name
+
+
+def test_pins_that_are_mended_into_two_instances_give_two_poses(pins):
+    rows = pin_rows()[:4] + pin_rows(pose=pose_of(MESH, 80, position=(-0.3, 0.4, 4)))[4:]
+    pins(rows)
+    project, _ = pins([[*row, index // 4] for index, row in enumerate(rows)], [*HEADER, "instance"])
+    assert [len(instance.pins) for instance in project.photos()[0].instances] == [4, 4]

@@ -17,6 +17,7 @@ from meshpin.project import review
 from meshpin.project.adding import add_models, add_photos
 from meshpin.project.changes import check_unchanged, has_changed
 from meshpin.project.models import millimetres_in
+from meshpin.project.records import Viewpoint
 from scenes import bracket, pose_of, save_mesh
 
 
@@ -181,3 +182,23 @@ def test_a_resized_photo_is_taken_only_if_it_has_no_poses(project, run):
         Image.new("RGB", (20, 20)).save(name)
     assert "is now 20 x 20, but its poses are for 64 x 48" in run("--reread", fails=True)
     assert [photo.camera.size for photo in project.photos()[:2]] == [(64, 48), (20, 20)]
+
+
+def test_viewpoints_of_two_scenes_never_share_one(project, run):
+    for photo in project.photos():
+        project.save_photo(
+            replace(photo, scene=photo.path.split("/")[1], viewpoint=Viewpoint(pose_of(bracket()), True))
+        )
+    run("--photo day --scene hall")
+    assert "hall, night are in different frames" in run("--photo night --scene hall", fails=True)
+    run("--photo night --scene ''")
+    run("--photo night --scene hall")
+    assert [(each.scene, bool(each.viewpoint)) for each in project.photos()] == [("hall", True)] * 2 + [("hall", False)]
+
+
+def test_linked_folders_are_searched_once(project, tmp_path):
+    (tmp_path / "day" / "later").symlink_to(tmp_path / "night")
+    (tmp_path / "day" / "up").symlink_to(tmp_path)
+    (tmp_path / "night" / "earlier").symlink_to(tmp_path / "day")
+    other = Project.create("other")
+    assert [photo.path for photo in add_photos(other, ["day"])] == [photo.path for photo in project.photos()]

@@ -18,6 +18,7 @@ from meshpin.geometry.symmetry import Symmetries
 from meshpin.project import Instance, PhotoRecord, Provenance, review, team
 from meshpin.project.adding import add_models, add_photos
 from meshpin.project.second import SecondLabelling
+from meshpin.project.settings import remove_models
 from scenes import CAMERA, bracket, pose_of, save_mesh
 
 MESH = bracket()
@@ -100,6 +101,7 @@ def test_the_command_line_as_windows_leaves_it(project, tmp_path, monkeypatch):
         *(f"{n}.png" for n in range(4)),
         "*.gif",
     ]
+    assert expanded(patterns := ["--photo", "?.png", "--candidates", "*"]) == patterns
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
     with pytest.raises(SystemExit):
         main(["divide", "project", "名"])
@@ -159,3 +161,24 @@ def test_a_symmetric_twin_or_another_focal_length_is_no_disagreement(project, tm
     *_, found = compare_labels(project)
     assert found.overall.pairs == 2
     assert all(each.difference.pixels < 1 and each.difference.diameters < 0.01 for each in found.comparisons)
+
+
+def test_second_labels_keep_their_photo_and_model_in_the_project(project):
+    put(SecondLabelling(project.folder, "y"), 0, label(LEFT))
+    assert project.remove_photo(project.photos()[0].id) == ["0.png: has second labels, so it stays in the project."]
+    with pytest.raises(MeshpinError, match="has second labels"):
+        remove_models(project, ["bracket"])
+    assert (len(project.photos()), len(project.models())) == (4, 1)
+
+
+def test_a_record_that_could_not_be_read_again_is_not_written(project):
+    with pytest.raises(MeshpinError, match=r"cannot be written.*same id"):
+        put(project, 0, label(LEFT), label(LEFT))
+    assert not project.photos()[0].instances
+
+
+def test_a_changed_photo_loses_its_approval(project):
+    put(project, 0, replace(label(LEFT), state="approved", approver="y"))
+    Image.new("L", CAMERA.size, 200).save(file := project.file(project.photos()[0]))
+    [photo] = add_photos(project, [file])
+    assert [(each.state, each.approver) for each in photo.instances] == [("returned", "")]

@@ -39,7 +39,8 @@ app.command("synth")(engine_commands.synth)
 app.command("background")(engine_commands.background)
 app.command("doctor")(doctor_command.doctor)
 
-LIST_OPTIONS = ("--photos", "--models", "--candidates")
+FILE_OPTIONS = ("--photos", "--models")
+LIST_OPTIONS = (*FILE_OPTIONS, "--candidates")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -55,9 +56,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def expanded(arguments: Sequence[str]) -> list[str]:
-    """With * and ? matched against files, which Windows' shells leave to the program. Brackets are only brackets."""
-    matches = (sorted(glob.glob(each.replace("[", "[[]"))) if {"*", "?"} & set(each) else [] for each in arguments)  # noqa: PTH207
-    return [name for each, found in zip(arguments, matches, strict=True) for name in found or [each]]
+    """With * and ? in lists of files matched, which Windows' shells leave to the program. Brackets are only brackets.
+
+    Other options keep their patterns, which are for the project's photos and models.
+    """
+    names, option = [], ""
+    for each in arguments:
+        option = each if each.startswith("-") else option
+        is_pattern = option in FILE_OPTIONS and {"*", "?"} & set(each)
+        names += (sorted(glob.glob(each.replace("[", "[[]"))) if is_pattern else []) or [each]  # noqa: PTH207
+    return names
 
 
 def _repeated(arguments: Sequence[str]) -> list[str]:

@@ -129,7 +129,7 @@ def synth(
     photos: Annotated[int, Option(min=1, help="How many.")] = 20,
     width: Annotated[int, Option(help="In pixels.")] = 960,
     height: Annotated[int, Option(help="In pixels.")] = 720,
-    up: Annotated[UpAxis | None, Option(help="Default: +y if all the files are OBJ or glTF, else +z.")] = None,
+    up: Annotated[UpAxis | None, Option(help="Default: +y if all the files are OBJ, glTF or DAE, else +z.")] = None,
     unit: Annotated[Unit, Option(help="The unit of the mesh files.")] = "unknown",
     views: Annotated[int, Option(min=1, help="Photos of each room or bin, with the cameras' places.")] = 1,
     seed: Seed = 0,

@@ -34,6 +34,10 @@ class Visibility:
     px_count_visib: int
     visib_fract: float
 
+    @property
+    def is_target(self) -> bool:
+        return self.visib_fract >= LEAST_VISIBLE
+
 
 @dataclass(frozen=True)
 class BopInstance:
@@ -205,7 +209,7 @@ def write_targets(root: Path, images: Iterable[BopImage]) -> None:
         (image.scene_id, image.image_id, instance.object_id)
         for image in images
         for instance in image.instances or ()
-        if image.split == "test" and instance.visibility and instance.visibility.visib_fract >= LEAST_VISIBLE
+        if image.split == "test" and instance.visibility and instance.visibility.is_target
     )
     names = "scene_id", "im_id", "obj_id", "inst_count"
     if targets := [dict(zip(names, (*key, count), strict=True)) for key, count in sorted(counts.items())]:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from meshpin.errors import naming
-from meshpin.formats.table import read_text
+from meshpin.formats.text_file import read_text
 from meshpin.geometry import Camera
 from meshpin.geometry.lens import MOST_COEFFICIENTS
 

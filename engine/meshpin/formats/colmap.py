@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from meshpin.errors import MeshpinError, naming
-from meshpin.formats.table import read_text
+from meshpin.formats.text_file import read_text
 from meshpin.geometry import Camera, Pose
 
 # By number: the name, how many focal lengths, and how many parameters in all. The others are fisheyes and the like.

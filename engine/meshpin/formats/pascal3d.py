@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 import trimesh
@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from meshpin.choices import Split
 from meshpin.errors import naming
 from meshpin.formats.matlab import read_variable, variable_bytes
-from meshpin.formats.table import read_text
+from meshpin.formats.text_file import read_text
 from meshpin.geometry import Box, Camera, Mesh, Pose
 from meshpin.geometry.pose import rotation_from_vector, rotation_towards
 
@@ -23,7 +23,6 @@ FIELDS = frozenset(
     {"filename", "objects", "class", "cad_index", "viewpoint", "distance", "focal", "viewport", "px", "py"}
     | {*FLAGS, *ANGLES, "azimuth_coarse", "elevation_coarse"}
 )
-SPLITS: tuple[Split, ...] = ("train", "val", "test")
 SPLIT_FOLDERS = ("Image_sets", "PASCAL/VOCdevkit/VOC2012/ImageSets/Main")
 
 
@@ -121,7 +120,7 @@ def off_bytes(mesh: Mesh) -> bytes:
 def read_splits(root: Path) -> dict[str, Split]:
     """By the photo's name without its suffix, from lists such as `val.txt` and `car_imagenet_val.txt`."""
     splits: dict[str, Split] = {}
-    for split in SPLITS:
+    for split in get_args(Split):
         for folder in SPLIT_FOLDERS:
             for path in [*(root / folder).glob(f"{split}.txt"), *(root / folder).glob(f"*_imagenet_{split}.txt")]:
                 with naming(path, "cannot be read"):

@@ -3,21 +3,19 @@
 import hashlib
 import io
 import json
-import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
-from PIL.PngImagePlugin import PngImageFile
+from PIL import Image
 
 from meshpin.errors import MeshpinError, naming
+from meshpin.formats.exif import UPRIGHTING, camera_of, orientation_of
 from meshpin.formats.native import converted
 from meshpin.geometry import Camera
 
@@ -26,20 +24,6 @@ PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")  # whatever a file is cal
 TEXTURE_FORMATS = (*PHOTO_FORMATS, "GIF", "DDS", "TGA")
 MAX_PIXELS = 200_000_000
 MAX_TEXTURE_SIDE = 2048
-FULL_FRAME_DIAGONAL = math.hypot(36, 24)  # mm
-LIKELY_FOCALS = (0.2, 100)  # times the longer side
-SENSOR_UNITS = {2: 25.4, 3: 10, 4: 1}  # EXIF's codes, in mm
-UPRIGHTING = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-MOST_EXIF = 1 << 20  # bytes
-TAGS_AS_TEXT = (b"exif", b"Raw profile type exif", b"XML:com.adobe.xmp")  # the keywords of such chunks in a PNG
 STRIP = 1 << 18  # pixels
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -69,7 +53,7 @@ class Photo:
 def read_photo(path: Path | str, camera: Camera | None = None) -> Photo:
     """Read a photo. Without `camera`, its focal length comes from EXIF or is guessed."""
     with _opened(Path(path)) as image:
-        found = _camera(image)
+        found = camera_of(image)
         if camera and camera.size != found.size:
             raise MeshpinError(
                 f"{path}: the photo is {found.width} x {found.height}, "
@@ -81,26 +65,31 @@ def read_photo(path: Path | str, camera: Camera | None = None) -> Photo:
 def read_camera(path: Path) -> Camera:
     """The size and focal length of a photo, from its header."""
     with _opened(path, header_only=True) as image:
-        return _camera(image)
+        return camera_of(image)
 
 
 def read_orientation(path: Path) -> int:
     """EXIF's code, from 1 to 8, for how the stored pixels are turned to be shown."""
     with _opened(path, header_only=True) as image:
-        return _orientation(image)
+        return orientation_of(image)
 
 
 def read_thumbnail(path: Path, side: int) -> np.ndarray:
     """The photo shrunk to fit a square, without decoding all of a JPEG."""
     with _opened(path) as image:
         image.draft("RGB", (side, side))
-        return np.array(ImageOps.contain(_upright_rgb(image), (side, side)))
+        shown = _upright_rgb(image)
+        width, height = (max(1, round(length * side / max(shown.size))) for length in shown.size)
+        return np.array(shown.resize((width, height)))
 
 
 def plain_copy(path: Path) -> tuple[bytes, str]:
     """A file's content and suffix that show this photo the same whether or not their reader honours EXIF."""
     with _opened(path) as image:
-        if image.format in ("JPEG", "MPO", "PNG") and image.mode == "RGB" and _orientation(image) == 1:
+        if image.format in ("JPEG", "MPO", "PNG") and image.mode == "RGB" and orientation_of(image) == 1:
+            if image.format != "PNG":  # whose tags were sought to its end
+                image.draft("RGB", (8, 8))
+                image.load()  # a copy would pass on a file that is cut short
             return path.read_bytes(), ".png" if image.format == "PNG" else ".jpg"
         buffer = io.BytesIO()
         _upright_rgb(image).save(buffer, "PNG", compress_level=1)
@@ -156,66 +145,9 @@ def _heic(source: Path | BinaryIO, header_only: bool) -> Image.Image:
     return image
 
 
-def _tags(image: Image.Image) -> dict[int, Any]:
-    """EXIF's tags of the picture and of the exposure. A damaged block has none."""
-    tags: dict[int, Any] = {}
-    if isinstance(image, PngImageFile) and image.tile and "exif" not in image.info:
-        _read_late_tags(image)
-    with suppress(Exception):
-        exif = Image.Image.getexif(image)  # a PNG's own would decode it
-        tags |= exif
-        tags = exif.get_ifd(ExifTags.IFD.Exif) | tags
-    return tags
-
-
-def _read_late_tags(image: PngImageFile) -> None:
-    """A PNG's tags may follow its pixels. These are decoded only for tags that are text, or to tell of damage."""
-    file = image.fp
-    assert file
-    file.seek(image.tile[0].offset - 8)
-    while len(head := file.read(8)) == 8:
-        length, kind = int.from_bytes(head[:4]), head[4:]
-        following = file.tell() + length + 4
-        if kind == b"IEND":
-            return
-        if kind == b"eXIf":
-            image.info["exif"] = b"Exif\0\0" + file.read(min(length, MOST_EXIF))
-        elif not kind.isalpha() or (kind.endswith(b"Xt") and file.read(32).startswith(TAGS_AS_TEXT)):
-            break
-        file.seek(following)
-    image.load()
-
-
-def _orientation(image: Image.Image) -> int:
-    tag = _tags(image).get(ExifTags.Base.Orientation)
-    return tag if isinstance(tag, int) and tag in UPRIGHTING else 1
-
-
-def _camera(image: Image.Image) -> Camera:
-    width, height = image.size
-    if _orientation(image) >= 5 and image.format != "TIFF":  # Pillow reports a TIFF's size as shown
-        width, height = height, width
-    least, most = (share * max(width, height) for share in LIKELY_FOCALS)
-    focal = next((focal for focal in _focals(_tags(image), width, height) if least < focal < most), None)
-    return Camera.guess(width, height) if focal is None else Camera.centred(width, height, focal, "exif")
-
-
-def _focals(tags: dict[int, Any], width: int, height: int) -> Iterator[float]:
-    """In pixels: from the 35 mm equivalent, then from the lens and the sensor's pitch, allowing for a resize."""
-    tag = ExifTags.Base
-
-    def number(name: int) -> float:
-        return float(tags[name]) if isinstance(tags.get(name), Real) else 0
-
-    yield number(tag.FocalLengthIn35mmFilm) * math.hypot(width, height) / FULL_FRAME_DIAGONAL
-    if taken := max(number(tag.ExifImageWidth), number(tag.ExifImageHeight)):
-        unit = SENSOR_UNITS.get(tags.get(tag.FocalPlaneResolutionUnit, 2), math.inf)
-        yield number(tag.FocalLength) * number(tag.FocalPlaneXResolution) / unit * max(width, height) / taken
-
-
 def _upright_rgb(image: Image.Image) -> Image.Image:
     image.load()  # which turns a TIFF, and takes its tag away
-    turn = UPRIGHTING.get(_orientation(image))
+    turn = UPRIGHTING.get(orientation_of(image))
     image = _eight_bit(image)
     if image.has_transparency_data:
         seen_through = image if image.mode == "RGBA" else image.convert("RGBA")

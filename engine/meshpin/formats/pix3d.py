@@ -9,7 +9,7 @@ import trimesh
 
 from meshpin.errors import MeshpinError, naming
 from meshpin.formats.json_file import read_json
-from meshpin.formats.table import read_text
+from meshpin.formats.text_file import read_text
 from meshpin.geometry import Box, Camera, Mesh, Pose
 from meshpin.geometry.pose import rotation_towards
 

@@ -8,11 +8,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from meshpin.errors import MeshpinError, naming
+from meshpin.formats.text_file import read_text
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # lines
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -93,14 +91,6 @@ def read_table(
                 lines[reader.line_num] = {column: found.get(column, "").strip() for column in columns}
     decimal = _decimal_mark([cells[column] for cells in lines.values() for column in numbers], separator)
     return [Row(line, cells, decimal) for line, cells in lines.items()]
-
-
-def read_text(path: Path) -> str:
-    """In UTF-8, UTF-16 or Windows' Western encoding, with any line ends."""
-    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf).best()
-    if decoded is None:
-        raise ValueError("it is not text; save it as UTF-8")
-    return str(decoded).removeprefix("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def table_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

@@ -12,9 +12,10 @@ import numpy as np
 from meshpin.errors import MeshpinError
 from meshpin.evaluate import Truth
 from meshpin.evaluate.agreement import Difference, Disagreement, paired
+from meshpin.pipeline.compared import compared
 from meshpin.pipeline.evaluation_sheets import Sheet
 from meshpin.pipeline.events import Progress
-from meshpin.pipeline.labels import MeasuredModels, compared
+from meshpin.pipeline.measured_models import MeasuredModels
 from meshpin.pipeline.sources import load_mesh
 from meshpin.project import Instance, PhotoRecord, Project
 from meshpin.project.second import as_labelled, second_labels

@@ -11,7 +11,7 @@ from meshpin.evaluate import Case, Figures, Table, Truth, summarise, tables_of
 from meshpin.evaluate.figures import FalsePositive
 from meshpin.geometry import Proposal
 from meshpin.pipeline.events import Progress
-from meshpin.pipeline.labels import MeasuredModels
+from meshpin.pipeline.measured_models import MeasuredModels
 from meshpin.project import Instance, PhotoRecord, Project, review
 from meshpin.project.store import Report, refuse
 from meshpin.words import counted
@@ -92,7 +92,7 @@ def evaluate_project(
         raise MeshpinError(f"{project.folder}: none of the labelled photos has proposals; run detect first")
 
     figures = {kind: each for kind, its in tables.items() if (each := summarise(its)).instances or kind == "all"}
-    reasons["Photos not marked complete, which count towards recall but not towards AP or AVP"] = measured - complete
+    reasons["Photos not complete, which count towards recall but not towards AP or AVP"] = measured - complete
     notes = [f"{reason}: {count}." for reason, count in reasons.items() if count]
     notes += _cautions(split, figures, models)
     mistakes = _mistakes(project, photos, figures, models)
@@ -143,7 +143,8 @@ def _case(
     )
     reasons["Proposals carried from accepted poses in other views, left out"] += len(stored) - len(found)
     reasons["Photos with no proposals, whose instances count as missed"] += bool(truths and not found)
-    case = Case(truths, proposals, photo.complete, photo.ignore, photo.id)
+    complete = photo.complete and not any(each.awaits_review for each in photo.instances)
+    case = Case(truths, proposals, complete, photo.ignore, photo.id)
     return case, [each.provenance.is_assisted for each in instances]
 
 

@@ -6,8 +6,8 @@ from meshpin.evaluate import Figures, Truth
 from meshpin.evaluate.figures import BOX_OVERLAPS, MPPE_VIEWS, TOPS, VIEWS, FalsePositive
 from meshpin.evaluate.plots import Inks, confusion_svg, curves_svg
 from meshpin.geometry import Proposal
+from meshpin.pipeline.compared import compared
 from meshpin.pipeline.evaluating import Evaluation, Labels
-from meshpin.pipeline.labels import compared
 from meshpin.pipeline.sources import load_mesh
 from meshpin.words import counted
 

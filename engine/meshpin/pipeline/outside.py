@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -17,11 +17,10 @@ from meshpin.pipeline.events import Search
 from meshpin.pipeline.jobs import candidate_models
 from meshpin.project import ModelRecord, PhotoRecord, Project
 from meshpin.project.store import Report, refuse
-from meshpin.words import counted
+from meshpin.words import some
 
 ANY = "*"  # as what a class stands for: any of the photo's candidate models
 SAME_SHAPE = 0.02  # by which the proportions of a photo and of a resized copy may differ
-LISTED = 6  # names in a message
 
 Fit = tuple[tuple[int, int, int], str, PhotoRecord]  # how well a name in a file fits a photo
 
@@ -32,9 +31,7 @@ class Boxes:
 
     path: Path | str
     names: Path | str | None = None  # for numbers: a COCO annotations file, a YOLO data.yaml, or a list of classes
-    classes: Mapping[str, str] = field(
-        default_factory=dict
-    )  # a model or category for a class, or `ANY`, or "" for none
+    classes: Mapping[str, str] = field(default_factory=dict)  # a model or category for each, `ANY`, or "" for none
     min_score: float | None = None
 
     def read(self, report: Report = refuse) -> list[LabelledBox]:
@@ -68,7 +65,7 @@ def searches_from(
     strangers = Counter(box.label for box in boxes if not wanted[box.label])
     if strangers and strangers.total() == len(boxes):
         raise MeshpinError(
-            f"{source.path}: none of its classes ({_listed(strangers)}) is a model or a category of the project; "
+            f"{source.path}: none of its classes ({some([*strangers])}) is a model or a category of the project; "
             f"say which is which, as in --class '{next(iter(strangers))}={models[0].name}'"
         )
     known = _photos_named(source, boxes, project, photos, report)
@@ -90,7 +87,7 @@ def searches_from(
         for model in candidate_models(photo, wanted[box.label]) or wanted[box.label]:
             searches[photo.id].setdefault((model, bounds), Search(model, bounds, outside=True, score=box.score))
     unasked = [label for label in strangers if _plain(label) not in map(_plain, source.classes)]
-    note = f"No model or category is named {_listed(unasked)}, so those boxes are left out" if unasked else ""
+    note = f"No model or category is named {some(unasked)}, so those boxes are left out" if unasked else ""
     return Matched({photo: list(found.values()) for photo, found in searches.items()}, note)
 
 
@@ -124,7 +121,7 @@ def _models_by_class(
                 f"the class {label} cannot stand for {meaning}: the project has no such model or category"
             )
         if examples and _plain(label) not in map(_plain, examples):
-            raise MeshpinError(f"{source.path}: has no boxes of the class {label}, only of {_listed(examples)}")
+            raise MeshpinError(f"{source.path}: has no boxes of the class {label}, only of {some([*examples])}")
     meanings = {label: given.get(_plain(label), class_meaning(box, models)) for label, box in examples.items()}
     return {label: models_named(meaning, models) if meaning else [] for label, meaning in meanings.items()}
 
@@ -146,7 +143,7 @@ def _photos_named(
         fits = [((-way, *_likeness(parts[1:], theirs[1:])), name, photo) for theirs, photo in fitting]
         best = _best(fits)
         if len(best) > 1:
-            report(MeshpinError(f"{source.path}: {name} could be {_listed(fit[2].path for fit in best)}"))
+            report(MeshpinError(f"{source.path}: {name} could be {some([fit[2].path for fit in best])}"))
         elif best:
             claims[best[0][2].id].append(best[0])
     named = {best[0][1]: best[0][2] for best in map(_best, claims.values()) if len(best) == 1}
@@ -183,9 +180,3 @@ def _parts(path: str) -> list[str]:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
-
-
-def _listed(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {counted(len(listed) - LISTED, 'other')}" if len(listed) > LISTED else ""
-    return ", ".join(listed[:LISTED]) + more

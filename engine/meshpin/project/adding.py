@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from meshpin.errors import MeshpinError, naming
-from meshpin.files import content_hash, write_atomically
+from meshpin.files import content_hash, visible_under, write_atomically
 from meshpin.formats.mesh import MESH_SUFFIXES, read_mesh_file, textures_named_in
 from meshpin.formats.photo import PHOTO_SUFFIXES, read_camera
 from meshpin.formats.video import VIDEO_SUFFIXES, read_frames
@@ -47,14 +47,14 @@ def files_under(paths: Iterable[Path], suffixes: frozenset[str]) -> Iterator[Pat
         if not path.is_dir():
             yield path
             continue
-        files = [file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts)]
+        files = visible_under(path)
         named = map(textures_named_in, files if suffixes & PHOTO_SUFFIXES else ())
         textures = {texture.resolve() for each in named for texture in each}
         stills = {file.with_suffix("") for file in files if file.suffix.lower() in PHOTO_SUFFIXES}
         clips = {file for file in files if file.suffix.lower() in VIDEO_SUFFIXES and file.with_suffix("") in stills}
         wanted = (file for file in files if file.suffix.lower() in suffixes and file not in clips)
         wanted = (file for file in wanted if not textures or file.resolve() not in textures)
-        yield from sorted((file for file in wanted if not file.is_dir()), key=lambda file: natural_order(str(file)))
+        yield from sorted(wanted, key=lambda file: natural_order(str(file)))
 
 
 def usual_up(mesh_file: Path) -> UpAxis:

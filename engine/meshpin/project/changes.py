@@ -10,7 +10,7 @@ from meshpin.files import content_hash
 from meshpin.formats.mesh import read_mesh
 from meshpin.formats.photo import read_camera
 from meshpin.geometry.symmetry import Symmetries
-from meshpin.project.records import ModelRecord, PhotoRecord
+from meshpin.project.records import ModelRecord, PhotoRecord, has_poses
 from meshpin.project.store import Project, Report
 
 
@@ -35,7 +35,7 @@ def reread_photo(project: Project, photo: PhotoRecord, *, review: bool = True) -
     path, base = project.file(photo), photo
     camera = read_camera(path)
     if camera.size != photo.camera.size:
-        if any(instance.state != "rejected" for instance in photo.instances):
+        if has_poses(photo.instances):
             raise MeshpinError(
                 f"{path}: is now {camera.width} x {camera.height}, but its poses are for {photo.camera.width} x "
                 f"{photo.camera.height}. Restore it, or reject them first"
@@ -67,8 +67,7 @@ def reread_model(project: Project, model: ModelRecord, report: Report, *, review
 
 def _returned(photo: PhotoRecord, model_id: str | None, note: str) -> PhotoRecord:
     instances = (
-        replace(each, state="returned", note=note) if each.is_accepted and model_id in (None, each.model) else each
-        for each in photo.instances
+        each.returned(note) if each.is_accepted and model_id in (None, each.model) else each for each in photo.instances
     )
     return replace(photo, instances=tuple(instances))
 

@@ -97,7 +97,7 @@ def _settled(base: Instance | None, ours: Instance, theirs: Instance) -> list[In
     if was != our != their != was:
         name = hashlib.sha256(repr((theirs.id, theirs.camera_from_model.matrix.tolist())).encode()).hexdigest()[:12]
         note = f"{theirs.provenance.who or 'Someone'} placed this while the same instance was changed here. Keep one."
-        return [ours, replace(theirs, id=name, state="returned", note=note, approver="")]
+        return [ours, replace(theirs, id=name).returned(note)]
 
     theirs_stands = (our != their and our == was) or (our == their and theirs.state in ("approved", "returned"))
     stands, other = (theirs, ours) if theirs_stands else (ours, theirs)
@@ -105,7 +105,7 @@ def _settled(base: Instance | None, ours: Instance, theirs: Instance) -> list[In
     if not objects or (other.state, other.note) in {(each.state, each.note) for each in (base, stands) if each}:
         return [stands]
     notes = dict.fromkeys(filter(None, (stands.note, other.note))) or ["Two people judged this differently at once."]
-    return [replace(stands, state="returned", note=" ".join(notes), approver="")]
+    return [stands.returned(" ".join(notes))]
 
 
 def _members(base: Iterable[T], ours: Iterable[T], theirs: Iterable[T]) -> tuple[T, ...]:

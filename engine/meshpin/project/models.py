@@ -11,7 +11,7 @@ from meshpin.choices import Unit
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Mesh, UpAxis
 from meshpin.geometry.symmetry import PARALLEL, Symmetries
-from meshpin.project.records import MILLIMETRES, ModelRecord, PhotoRecord
+from meshpin.project.records import MILLIMETRES, ModelRecord, PhotoRecord, has_poses
 from meshpin.words import counted
 
 Dimension = Literal["height", "x", "y", "z", "diameter"]
@@ -68,7 +68,7 @@ def symmetries_in_words(symmetries: Symmetries) -> str:
 def why_needed(model_id: str, photos: Iterable[PhotoRecord]) -> str:
     """What stands in the way of removing a model, if anything."""
     photos = list(photos)
-    if posed := sum(any(each.model == model_id and each.state != "rejected" for each in p.instances) for p in photos):
+    if posed := sum(has_poses(each for each in p.instances if each.model == model_id) for p in photos):
         return f"has poses in {counted(posed, 'photo')}"
     if sought := sum(photo.candidate_models == (model_id,) for photo in photos):
         return f"is the only candidate of {counted(sought, 'photo')}"

@@ -3,6 +3,7 @@
 import getpass
 import os
 import uuid
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
@@ -114,6 +115,14 @@ class Instance(Record, frozen=True):
     @property
     def awaits_review(self) -> bool:
         return self.state in ("draft", "returned")
+
+    def returned(self, note: str) -> Self:
+        return msgspec.structs.replace(self, state="returned", note=note, approver="")
+
+
+def has_poses(instances: Iterable[Instance]) -> bool:
+    """Whether there is work that would be lost with them."""
+    return any(instance.state != "rejected" for instance in instances)
 
 
 class ImportedIds(Record, frozen=True):

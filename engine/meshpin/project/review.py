@@ -137,7 +137,7 @@ def under_one_focal(photo: PhotoRecord, solved: Sequence[tuple[Instance, Proposa
 def _reviewed(instance: Instance, shift: float) -> Instance:
     if instance.is_accepted and shift > REVIEW_SHIFT:
         note = f"The camera changed, and the outline moved {shift:.1f} px."
-        return replace(instance, state="returned", note=note, approver="")
+        return instance.returned(note)
     return instance
 
 

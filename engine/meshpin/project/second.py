@@ -7,13 +7,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from meshpin.errors import MeshpinError
-from meshpin.formats.json_file import read_json
 from meshpin.geometry import Camera
 from meshpin.project.records import PhotoRecord, SecondLabels
 from meshpin.project.sharing import make_folder
-from meshpin.project.store import Project, Report, check_distinct, write_record
-
-SECOND = "second"
+from meshpin.project.store import SECOND, Project, Report, read_second_labels, write_record
 
 
 class SecondLabelling(Project):
@@ -26,7 +23,9 @@ class SecondLabelling(Project):
 
     def photo(self, photo_id: str) -> PhotoRecord:
         path = self._path(self.own_folder, photo_id)
-        return as_labelled(super().photo(photo_id), _read(path) if path.exists() else SecondLabels(self.who))
+        return as_labelled(
+            super().photo(photo_id), read_second_labels(path) if path.exists() else SecondLabels(self.who)
+        )
 
     def _write_photo(self, photo: PhotoRecord) -> None:
         """A setting such as the split is the project's, whoever changes it."""
@@ -54,15 +53,9 @@ def second_labels(project: Project, report: Report) -> Iterator[tuple[str, Secon
     """Everybody's, each with its photo's id."""
     for path in sorted((project.folder / SECOND).glob("*/[!.]*.json")):
         try:
-            yield path.stem, _read(path)
+            yield path.stem, read_second_labels(path)
         except MeshpinError as error:
             report(error)
-
-
-def _read(path: Path) -> SecondLabels:
-    labels = read_json(path, SecondLabels, "is damaged")
-    check_distinct(path, labels.instances)
-    return labels
 
 
 def _before_labelling(camera: Camera) -> Camera:

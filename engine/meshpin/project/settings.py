@@ -21,8 +21,10 @@ from meshpin.project.adding import ModelSettings
 from meshpin.project.changes import has_changed, reread_model, reread_photo
 from meshpin.project.glancing import Glance, glances
 from meshpin.project.models import Dimension, millimetres_in, scale_from, why_needed, with_scale, without_model
-from meshpin.project.records import Keypoint, ModelRecord, PhotoRecord, Split
+from meshpin.project.records import Keypoint, ModelRecord, PhotoRecord, Split, has_poses
+from meshpin.project.second import second_labels
 from meshpin.project.store import Project, Report, refuse
+from meshpin.words import some
 
 R = TypeVar("R", ModelRecord, Glance)
 
@@ -46,7 +48,7 @@ class PhotoSettings:
     focal: float | None = None  # in pixels; it counts as calibrated
     shared_camera: str | None = None  # an empty name ends the sharing
     split: Split | Literal["none"] | None = None
-    scene: str | None = None
+    scene: str | None = None  # an empty name takes it out of its scene, and drops its viewpoint
     candidates: tuple[str, ...] | None = None  # names of models; none stands for all
     complete: bool | None = None
     skipped: bool | None = None
@@ -73,8 +75,10 @@ def remove_models(project: Project, names: Sequence[str]) -> int:
     models, photos = project.models(), project.photos()  # a damaged file might hold a pose, so it is an error
     chosen = _named(project, list(models.values()), names, "model")
     kept = {photo.id: photo for photo in photos}
+    seconds = [each for _, labels in second_labels(project, refuse) for each in labels.instances]
     for model in chosen:
-        if reason := why_needed(model.id, kept.values()):
+        is_labelled = has_poses(each for each in seconds if each.model == model.id)
+        if reason := why_needed(model.id, kept.values()) or ("has second labels" if is_labelled else ""):
             raise MeshpinError(f"{project.folder}: {model.name} cannot be removed, since it {reason}")
         kept |= {photo.id: photo for photo in without_model(model.id, kept.values())}
     for photo in photos:
@@ -105,6 +109,10 @@ def set_photos(project: Project, names: Sequence[str], settings: PhotoSettings, 
     if settings.candidates is not None:
         models = _named(project, list(project.models().values()), settings.candidates, "model")
         changes["candidate_models"] = tuple(model.id for model in models) if settings.candidates else ()
+    if settings.scene:
+        _check_one_frame(project, chosen, settings.scene, report)
+    elif settings.scene is not None:
+        changes["viewpoint"] = None
     if settings.shared_camera and chosen:
         _share(project, settings.shared_camera, chosen, settings)
         changes["shared_camera"] = settings.shared_camera
@@ -179,6 +187,17 @@ def _keypoint(text: str) -> Keypoint:
     except ValueError:
         pass
     raise MeshpinError(f"a keypoint is NAME=X,Y,Z in the mesh file's coordinates, not {text!r}")
+
+
+def _check_one_frame(project: Project, photos: list[PhotoRecord], scene: str, report: Report) -> None:
+    """A viewpoint is in its scene's frame, so those of two scenes would carry poses to the wrong places."""
+    if frames := {photo.scene for photo in photos if photo.viewpoint}:
+        frames |= {photo.scene for photo in project.photos(report) if photo.viewpoint and photo.scene == scene}
+    if len(frames) > 1:
+        raise MeshpinError(
+            f"{project.folder}: the viewpoints of {some(sorted(frames))} are in different frames, so they cannot share "
+            'a scene; --scene "" takes photos out of theirs, and drops their viewpoints'
+        )
 
 
 def _share(project: Project, name: str, photos: list[PhotoRecord], settings: PhotoSettings) -> None:

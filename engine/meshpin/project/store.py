@@ -14,10 +14,20 @@ from meshpin.files import write_atomically
 from meshpin.formats.json_file import json_bytes, parse_json, read_json, write_json
 from meshpin.geometry import Camera
 from meshpin.project.merge import Models, merged, merged_models
-from meshpin.project.records import FORMAT_VERSION, Instance, ModelRecord, PhotoRecord, ProjectRecord, StoredProposals
+from meshpin.project.records import (
+    FORMAT_VERSION,
+    Instance,
+    ModelRecord,
+    PhotoRecord,
+    ProjectRecord,
+    SecondLabels,
+    StoredProposals,
+    has_poses,
+)
 from meshpin.project.sharing import announce, make_folder, turn_at
 
 PROJECT_FILE = "meshpin.json"
+SECOND = "second"  # the folder of people's second labels
 
 Report = Callable[[MeshpinError], None]  # told of each file that is passed over
 
@@ -109,7 +119,7 @@ class Project:
         photo = read_json(path, PhotoRecord, "is damaged")
         if photo.id != photo_id:
             raise MeshpinError(f"{path}: is a stray copy of {photo.id}.json")
-        check_distinct(path, photo.instances)
+        _check_distinct(path, photo.instances)
         return photo
 
     def has_photo(self, photo_id: str) -> bool:
@@ -125,10 +135,14 @@ class Project:
         return clashes
 
     def remove_photo(self, photo_id: str) -> list[str]:
-        """Delete a photo's record and proposals, unless it has a pose. The photo itself stays."""
+        """Delete a photo's record and proposals, unless it has a pose, even a second one. The photo itself stays."""
         with self._changing(self._path("annotations", photo_id)) as path:
-            if path.exists() and _has_poses(photo := Project.photo(self, photo_id)):
-                return [f"{photo.name}: has poses, so it stays in the project."]
+            if path.exists():
+                photo, seconds = Project.photo(self, photo_id), self.folder.glob(f"{SECOND}/*/{photo_id}.json")
+                if has_poses(photo.instances):
+                    return [f"{photo.name}: has poses, so it stays in the project."]
+                if any(has_poses(read_second_labels(file).instances) for file in seconds):
+                    return [f"{photo.name}: has second labels, so it stays in the project."]
             for each in (path, self._path("proposals", photo_id)):
                 with naming(each, "cannot be removed"):
                     each.unlink(missing_ok=True)
@@ -199,21 +213,25 @@ def record_names(folder: Path) -> list[str]:
     return []
 
 
-def write_record(path: Path, record: msgspec.Struct) -> None:
+def read_second_labels(path: Path) -> SecondLabels:
+    labels = read_json(path, SecondLabels, "is damaged")
+    _check_distinct(path, labels.instances)
+    return labels
+
+
+def write_record(path: Path, record: ProjectRecord | PhotoRecord | SecondLabels) -> None:
     """Only if it can be read back. A number that is not finite, for one, cannot."""
+    if not isinstance(record, ProjectRecord):
+        _check_distinct(path, record.instances, "cannot be written")
     content = json_bytes(record)
     parse_json(content, type(record))
     write_atomically(path, content)
 
 
-def check_distinct(path: Path, instances: tuple[Instance, ...]) -> None:
+def _check_distinct(path: Path, instances: tuple[Instance, ...], trouble: str = "is damaged") -> None:
     """Resolving a conflict by keeping both sides can leave two of one id, and an edit would drop either."""
     if len({instance.id for instance in instances}) < len(instances):
-        raise MeshpinError(f"{path}: is damaged (two instances have the same id)")
-
-
-def _has_poses(photo: PhotoRecord) -> bool:
-    return any(instance.state != "rejected" for instance in photo.instances)
+        raise MeshpinError(f"{path}: {trouble} (two instances have the same id)")
 
 
 def photo_order(photo: PhotoRecord) -> tuple[list[str | int], str]:

@@ -26,7 +26,7 @@ def approve(photo: PhotoRecord, instance: Instance, who: str) -> PhotoRecord:
 def send_back(photo: PhotoRecord, instance: Instance, who: str, note: str) -> PhotoRecord:
     """Return an instance for review. It is not exported, and its photo is not complete, until it is accepted again."""
     signed = f"{who}: {note}" if who else note
-    return with_instance(photo, replace(instance, state="returned", note=signed, approver=""))
+    return with_instance(photo, instance.returned(signed))
 
 
 def touches_labels(before: PhotoRecord, after: PhotoRecord) -> bool:

@@ -7,6 +7,7 @@ from meshpin.geometry import Camera, Mesh, Pose, UpAxis
 from meshpin.geometry.simplify import simplified
 from meshpin.geometry.views import view_rotation
 from meshpin.render.edges import DRAWN_FACES, visible_edges
+from meshpin.render.knots import between_knots, knots_over
 from meshpin.render.rasterise import rasterise
 from meshpin.render.shade import STUDIO, Lighting, shade
 from meshpin.render.shape import shape_of
@@ -39,15 +40,12 @@ def picture_and_nearness(
 def _straightened(camera: Camera) -> tuple[Camera, tuple[np.ndarray, np.ndarray]]:
     """A pinhole that sees all that `camera` does, and the x and y there of each of the camera's pixels."""
     step = int(np.clip(np.sqrt(camera.fx) / 2, 1, 64))  # between knots, a lens is straight to a thirtieth of a pixel
-    columns, rows = ((np.arange(-1, length // step + 2) + 0.5) * step - 0.5 for length in camera.size)
-    knots = camera.undistorted(np.stack(np.meshgrid(columns, rows), -1))
+    knots = camera.undistorted(knots_over(camera.size, step))
     low, high = np.floor(knots.min((0, 1))), np.ceil(knots.max((0, 1)))
-    scale = min(1, 2 * max(len(columns), len(rows)) * step / (high - low).max())  # a fisheye's corners are far away
+    scale = min(1, 2 * max(knots.shape[:2]) * step / (high - low).max())  # a fisheye's corners are far away
     width, height = ((high - low) * scale + 1).astype(int).tolist()
     pinhole = camera.pinhole.window(low[0], low[1], scale, width, height)
-    coarse = ((knots - low) * scale - 0.5).astype(np.float32)
-    places = cv2.resize(coarse, None, fx=step, fy=step)[step : step + camera.height, step : step + camera.width]
-    return pinhole, (places[..., 0], places[..., 1])
+    return pinhole, between_knots((knots - low) * scale - 0.5, camera.size, step)
 
 
 def portrait(mesh: Mesh, up: UpAxis, size: tuple[int, int], azimuth: float = -55, elevation: float = 20) -> np.ndarray:

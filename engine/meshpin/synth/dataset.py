@@ -32,7 +32,6 @@ SPLIT = "test"
 PHOTO_SIDES = (64, 4096)  # pixels
 JPEG_QUALITY = 90
 BOX_ERROR = 0.04  # of the box's size: one sigma, on each side
-LEAST_VISIBLE = 0.1  # for an instance to get a box or a start
 START_TURN = 15.0  # degrees
 START_SHIFT = 0.2  # diameters
 
@@ -64,12 +63,13 @@ class SynthOptions:
             raise MeshpinError(f"a unit must be a positive number of millimetres, not {self.millimetres}")
 
 
-def synthesise(dest: Path, options: SynthOptions) -> Iterator[int]:
+def synthesise(dest: Path | str, options: SynthOptions) -> Iterator[int]:
     """Write a BOP set into a new or empty folder, yielding how many photos are done.
 
     A photo depends on the seed and its own number, not on how many there are.
     A run that is stopped early leaves a valid set of the photos so far.
     """
+    dest = Path(dest)
     with naming(dest, "cannot be used as a folder"):
         if dest.exists() and any(dest.iterdir()):
             raise MeshpinError(f"{dest}: the folder is not empty")
@@ -151,7 +151,7 @@ def _write_jpeg(path: Path, pixels: np.ndarray) -> None:
 def _dragged_boxes(image: bop.BopImage, rng: Generator) -> Iterator[Detection]:
     """Boxes round whole objects, as far off as a quick drag would be."""
     for instance in image.instances or ():
-        if instance.visibility and instance.visibility.visib_fract >= LEAST_VISIBLE:
+        if instance.visibility and instance.visibility.is_target:
             true = instance.visibility.bbox_obj
             dragged = Box.around(true.corners[::2] + rng.normal(0, BOX_ERROR, (2, 2)) * true[2:])
             yield Detection(image.scene_id, image.image_id, Box(*(round(v, 1) for v in dragged)), instance.object_id)
@@ -160,7 +160,7 @@ def _dragged_boxes(image: bop.BopImage, rng: Generator) -> Iterator[Detection]:
 def _rough_starts(image: bop.BopImage, pieces: Sequence[Piece], rng: Generator) -> Iterator[Result]:
     """Poses as far off as a rough placement by hand would be."""
     for instance in image.instances or ():
-        if instance.visibility and instance.visibility.visib_fract >= LEAST_VISIBLE:
+        if instance.visibility and instance.visibility.is_target:
             piece = pieces[instance.object_id - 1]
             unit = piece.millimetres or 1.0
             axis, shift = (vector / np.linalg.norm(vector) for vector in rng.normal(size=(2, 3)))

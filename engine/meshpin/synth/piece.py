@@ -67,7 +67,6 @@ def given_pieces(
         scales = [(diameter or USUAL_DIAMETER) / model.diameter for model in models]
     else:
         largest = max(model.diameter for model in models)
-        scales = [(diameter or float(np.clip(largest * millimetres / 1000, *LIFE_SIZE_DIAMETERS))) / largest] * len(
-            models
-        )
+        diameter = diameter or float(np.clip(largest * millimetres / 1000, *LIFE_SIZE_DIAMETERS))
+        scales = [diameter / largest] * len(models)
     return [Piece(model, "given", up, scale, millimetres) for model, scale in zip(models, scales, strict=True)]

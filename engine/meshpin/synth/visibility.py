@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from meshpin.formats.bop import Visibility
+from meshpin.formats.bop import NO_BOX, Visibility
 from meshpin.geometry import Box, Camera, Mesh, Pose
 from meshpin.synth.opengl import OpenGLRenderer
 from meshpin.synth.scene import Scene
 from meshpin.synth.shapes import painted
 
 NEAR = 0.2  # metres
-NO_BOX = Box(-1, -1, -1, -1)
 
 
 class VisibilityMeter:

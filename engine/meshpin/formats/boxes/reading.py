@@ -6,14 +6,14 @@ from pathlib import Path
 import msgspec
 
 from meshpin.errors import MeshpinError, naming
+from meshpin.files import visible_under
+from meshpin.formats.bop import NO_BOX
 from meshpin.formats.bop_detections import Detection
 from meshpin.formats.boxes.coco import coco_boxes, coco_names
 from meshpin.formats.boxes.labelled import LabelledBox, Names
 from meshpin.formats.boxes.voc import voc_boxes
 from meshpin.formats.boxes.yolo import CLASS_FILES, yolo_boxes, yolo_names
-from meshpin.formats.table import read_text
-
-HIDDEN = (-1, -1, -1, -1)  # BOP's box for an object that does not show
+from meshpin.formats.text_file import read_text
 
 
 def box_files(path: Path) -> list[Path]:
@@ -21,7 +21,7 @@ def box_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     with naming(path, "cannot be read"):
-        files = sorted(file for file in path.rglob("[!.]*") if file.name.lower() not in CLASS_FILES)
+        files = sorted(file for file in visible_under(path) if file.name.lower() not in CLASS_FILES)
     for suffix in (".xml", ".txt"):
         if found := [file for file in files if file.suffix.lower() == suffix]:
             return found
@@ -65,5 +65,5 @@ def _bop_boxes(detections: list[Detection], entries: list[dict]) -> list[Labelle
             each.score if "score" in entry else None,
         )
         for each, entry in zip(detections, entries, strict=True)
-        if each.bbox != HIDDEN
+        if each.bbox != NO_BOX
     ]

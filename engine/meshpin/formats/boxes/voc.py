@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from meshpin.formats.boxes.labelled import LabelledBox, number
-from meshpin.formats.table import read_text
+from meshpin.formats.text_file import read_text
 from meshpin.geometry import Box
 
 SCORES = "score", "confidence"  # the format has no score: detectors add one of these

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from meshpin.formats.boxes.labelled import WHOLE, LabelledBox, Names, number
-from meshpin.formats.table import read_text
+from meshpin.formats.text_file import read_text
 from meshpin.geometry import Box
 
 CLASS_FILES = "classes.txt", "labels.txt"  # where labelling tools leave the names, among the boxes

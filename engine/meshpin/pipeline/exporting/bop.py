@@ -13,11 +13,12 @@ from meshpin.formats.photo import read_photo
 from meshpin.pipeline.bop_ids import ImageKey, image_keys, object_ids
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.exchange import Exported
+from meshpin.pipeline.exporting.cameras import straightened
 from meshpin.pipeline.exporting.destination import write_file
 from meshpin.pipeline.exporting.masks import Masks
 from meshpin.pipeline.exporting.models import Reframed
 from meshpin.pipeline.exporting.outgoing import Labelled, Outgoing
-from meshpin.pipeline.exporting.photos import Written, photo_bytes, straightened, write_photo
+from meshpin.pipeline.exporting.photos import Written, photo_bytes, write_photo
 from meshpin.project import Project
 from meshpin.project.store import Report, refuse
 from meshpin.render.silhouettes import whole_extent

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ from meshpin.pipeline.exporting.masks import Masks
 from meshpin.pipeline.exporting.outgoing import Labelled, Outgoing
 from meshpin.pipeline.exporting.photos import Written, write_photo
 from meshpin.project import ModelRecord, Project
+from meshpin.project.records import Flag
 from meshpin.project.store import Report, refuse
 from meshpin.render.silhouettes import Patch
 from meshpin.version import VERSION
@@ -100,7 +101,7 @@ def _instances(outgoing: Outgoing, written: Written, numbers: dict[str, int]) ->
                 "iscrowd": 0,
                 "keypoints": [round(number, 3) for keypoint in keypoints for number in keypoint],
                 "num_keypoints": sum(seen > 0 for _, _, seen in keypoints),
-                "attributes": {flag: flag in instance.flags for flag in ("occluded", "truncated", "difficult")},
+                "attributes": {flag: flag in instance.flags for flag in get_args(Flag)},
                 "instance": index,
                 "cam_R_m2c": instance.camera_from_model.rotation.ravel().tolist(),
                 "cam_t_m2c": instance.camera_from_model.translation.tolist(),

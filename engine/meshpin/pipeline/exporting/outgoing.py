@@ -12,14 +12,13 @@ from typing import TypeVar
 from meshpin.errors import MeshpinError
 from meshpin.formats.json_file import json_bytes
 from meshpin.geometry import Camera, Mesh
+from meshpin.pipeline.annotated import settled, unchanged_mesh
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.exchange import Exported
 from meshpin.pipeline.exporting.destination import Destination, Names, write_file
 from meshpin.pipeline.side_file import SIDE_FILE, ModelOrigin, PhotoOrigin, SideFile
-from meshpin.pipeline.sources import load_mesh
 from meshpin.project import Instance, ModelRecord, PhotoRecord, Project
 from meshpin.project.changes import check_unchanged
-from meshpin.project.review import instance_as_shown
 from meshpin.project.store import Report
 from meshpin.version import VERSION
 from meshpin.words import counted, some
@@ -67,19 +66,17 @@ class Outgoing:
             if photo.skipped and not skipped:
                 set_aside += 1
                 continue
+            wanted_anyway = incomplete or photo.skipped
             try:
-                shown = self._as_shown(photo) if photo.complete or incomplete else []
-                waiting, camera = sum(instance.awaits_review for instance in shown), self.project.camera(photo)
-                if camera.size != photo.camera.size:
-                    raise MeshpinError(f"{photo.path}: is not the size of its camera, {photo.shared_camera}")
+                its = settled(self.project, photo, self.models) if photo.complete or wanted_anyway else None
             except MeshpinError as error:
                 self.destination.report(error)
                 continue
-            complete, path = photo.complete and not waiting, self.project.file(photo)
-            if complete or incomplete:
+            if its and (its.complete or wanted_anyway):
+                path = self.project.file(photo)
                 name = names.take(f"{path.parent.name}_{path.stem}" if stems[path.stem.casefold()] > 1 else path.stem)
-                self.photos.append(Labelled(photo, path, camera, [i for i in shown if i.is_accepted], complete, name))
-                unaccepted += waiting
+                self.photos.append(Labelled(photo, path, its.camera, its.accepted, its.complete, name))
+                unaccepted += its.waiting
             else:
                 unfinished += 1
         self.note("Photos left out because they are not complete", unfinished)
@@ -125,15 +122,9 @@ class Outgoing:
         self.photos = done
         return results
 
-    def model(self, model_id: str, photo: PhotoRecord) -> ModelRecord:
-        if model_id not in self.models:
-            raise MeshpinError(f"{photo.path}: has a pose of the model {model_id}, which is not in the project")
-        return self.models[model_id]
-
     def mesh(self, model_id: str) -> Mesh:
         if model_id not in self._meshes:
-            check_unchanged(self.project, self.models[model_id])
-            self._meshes[model_id] = load_mesh(self.project.file(self.models[model_id]))
+            self._meshes[model_id] = unchanged_mesh(self.project, self.models[model_id])
         return self._meshes[model_id]
 
     def used_models(self) -> list[ModelRecord]:
@@ -174,11 +165,3 @@ class Outgoing:
         poses = sum(len(photo.instances) for photo in self.photos) if poses is None else poses
         path, notes = self.destination.path, (*self.notes, *self.destination.notes)
         return Exported(f"{path}: {counted(poses, 'pose')} in {counted(photos, 'photo')}", photos, poses, notes, path)
-
-    def _as_shown(self, photo: PhotoRecord) -> list[Instance]:
-        camera = self.project.camera(photo)
-        return [
-            instance_as_shown(instance, photo, camera, self.mesh(self.model(instance.model, photo).id))
-            for instance in photo.instances
-            if instance.state != "rejected"
-        ]

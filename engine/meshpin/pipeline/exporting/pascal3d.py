@@ -12,11 +12,12 @@ from meshpin.formats import pascal3d
 from meshpin.geometry import Camera, Pose
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.exchange import Exported
+from meshpin.pipeline.exporting.cameras import NO_TURN, aimed, straightened
 from meshpin.pipeline.exporting.destination import write_file
 from meshpin.pipeline.exporting.masks import Masks
 from meshpin.pipeline.exporting.models import Reframed, category_folders
 from meshpin.pipeline.exporting.outgoing import Labelled, Outgoing
-from meshpin.pipeline.exporting.photos import NO_TURN, Written, aimed, straightened, write_photo
+from meshpin.pipeline.exporting.photos import Written, write_photo
 from meshpin.project import Project
 from meshpin.project.review import REVIEW_SHIFT
 from meshpin.project.store import Report, refuse

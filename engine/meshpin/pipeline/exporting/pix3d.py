@@ -11,11 +11,12 @@ from meshpin.formats import pix3d
 from meshpin.formats.mask import mask_bytes
 from meshpin.pipeline.events import Progress
 from meshpin.pipeline.exchange import Exported
+from meshpin.pipeline.exporting.cameras import centred
 from meshpin.pipeline.exporting.destination import Names, write_file
 from meshpin.pipeline.exporting.masks import Masks
 from meshpin.pipeline.exporting.models import Reframed, category_folders
 from meshpin.pipeline.exporting.outgoing import Labelled, Outgoing
-from meshpin.pipeline.exporting.photos import Written, centred, write_photo
+from meshpin.pipeline.exporting.photos import Written, write_photo
 from meshpin.project import Project
 from meshpin.project.store import Report, refuse
 

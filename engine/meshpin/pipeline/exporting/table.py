@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from meshpin.pipeline.exchange import Exported
 from meshpin.pipeline.exporting.destination import write_file
 from meshpin.pipeline.exporting.outgoing import Labelled, Outgoing
 from meshpin.project import Project
+from meshpin.project.records import Flag
 from meshpin.project.store import Report, refuse
 
 ROTATION = [f"r{row}{column}" for row in "123" for column in "123"]
@@ -55,7 +57,7 @@ def _rows(outgoing: Outgoing, photo: Labelled) -> Iterator[dict[str, object]]:
             "split": record.split,
             "scene": record.scene,
             "complete": int(photo.complete),
-            **{flag: int(flag in instance.flags) for flag in ("occluded", "truncated", "difficult")},
+            **{flag: int(flag in instance.flags) for flag in get_args(Flag)},
             "ignore": json.dumps(record.ignore) if record.ignore else "",
             "state": instance.state,
             "who": origin.who,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 from meshpin.choices import Split
 from meshpin.errors import MeshpinError, naming
@@ -17,8 +18,6 @@ from meshpin.project.adding import ModelSettings
 from meshpin.project.records import ImportedIds, Viewpoint
 from meshpin.project.store import Report, refuse
 from meshpin.words import some
-
-SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
 
 def import_bop(
@@ -80,6 +79,6 @@ def _bring(intake: Intake, image: bop.BopImage, scene: str, models: dict[int, Mo
         imported=ImportedIds(image.split, image.scene_id, image.image_id),
         scene=scene,
         viewpoint=viewpoint,
-        split=next((split for split in SPLITS if image.split.startswith(split)), None),
+        split=next((split for split in get_args(Split) if image.split.startswith(split)), None),
         complete=image.instances is not None and len(instances) == len(image.instances),
     )

@@ -105,6 +105,8 @@ class Intake:
             camera, instances, published = _restored(origin, camera, instances, published)
         if camera and not (photo.camera.is_known or photo.shared_camera):
             photo = replace(photo, camera=camera)
+        if photo.scene and photo.scene != published.get("scene"):
+            published = published | {"viewpoint": None}  # it is in the frame of another scene
         photo = replace(photo, **{name: value for name, value in published.items() if not getattr(photo, name)})
         in_force = self.project.camera(photo)
         for instance in instances:

@@ -72,8 +72,9 @@ def _bring(intake: Intake, source: Path, photo: PhotoRecord, groups: list[PinGro
         with intake.passing_over():
             _check(source, group, photo, intake.models[group.model], intake.mesh(group.model))
             pins = set(group.pins.values())
-            overlaps = {i.id: len(pins & set(i.pins)) for i in photo.instances if i.model == group.model}
-            earlier = next((i for i in photo.instances if 2 * overlaps.get(i.id, 0) >= len(pins)), None)
+            free = [i for i in photo.instances if i.model == group.model and i not in (each for _, each in usable)]
+            alike = [i for i in free if 2 * len(pins & set(i.pins)) >= len(pins)]
+            earlier = max(alike, key=lambda i: len(pins & set(i.pins)), default=None)
             if earlier and set(earlier.pins) != pins and not _as_imported(earlier):
                 intake.notes.append(
                     f"{_title(intake, photo, group)}: was changed in the project, and is left as it is."
