@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from meshpin.formats.photo import FULL_FRAME_DIAGONAL
+from meshpin.formats.exif import FULL_FRAME_DIAGONAL
 from meshpin.geometry import Camera, FocalSource, Uncertainty
 from meshpin.project import ModelRecord
 
