@@ -42,7 +42,7 @@ def visible_under(folder: Path) -> list[Path]:
 
     Links to folders are followed, after the folders that are no links, and each folder is listed once.
     """
-    files, seen, tops = [], set(), [folder]
+    files, seen, tops = list[Path](), set[str](), [folder]
     while tops:
         for place, folders, names in os.walk(tops.pop(0)):
             if (real := os.path.realpath(place)) in seen:

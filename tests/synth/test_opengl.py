@@ -11,7 +11,7 @@ from meshpin.errors import MeshpinError
 from meshpin.geometry import Camera, Mesh, Pose
 from meshpin.geometry.pose import rotation_from_vector
 from meshpin.synth import opengl
-from meshpin.synth.opengl import HEADLIGHT, OpenGLRenderer
+from meshpin.synth.opengl import Light, Lighting, OpenGLRenderer
 from meshpin.synth.photograph import photograph
 from meshpin.synth.piece import Piece
 from meshpin.synth.scene import Instance, Scene
@@ -22,6 +22,7 @@ DISC = lathe([(0, 0), (0.2, 0)])
 SQUARE = sheet(np.array([[(x, y, 0.0) for x in (-0.2, 0.2)] for y in (-0.2, 0.2)]))
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="about EGL")
+HEADLIGHT = Lighting((Light(np.array([0.0, 0.0, 1.0]), np.full(3, 0.7)),), ambient=0.3)
 
 
 @pytest.fixture

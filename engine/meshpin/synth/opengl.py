@@ -42,9 +42,6 @@ class Lighting:
     ambient: float
 
 
-HEADLIGHT = Lighting((Light(np.array([0.0, 0.0, 1.0]), np.full(3, 0.7)),), ambient=0.3)
-
-
 class Rendering(NamedTuple):
     colour: np.ndarray  # (height, width, RGB) uint8, black where empty
     depth: np.ndarray  # (height, width) float32 along z, 0 where empty

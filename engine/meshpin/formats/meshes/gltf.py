@@ -17,7 +17,7 @@ from meshpin.formats.meshes.parts import Contents, Part, as_bytes, check_count, 
 
 TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
-TRIANGLES, STRIP, FAN = 4, 5, 6
+TRIANGLES, STRIP = 4, 5  # a primitive's modes: below are points and lines, and above is a fan
 UNREAD = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression", "EXT_mesh_gpu_instancing")
 BUFFER_SUFFIXES = frozenset({".bin", ".glbin", ".glbuf"})
 
@@ -64,7 +64,9 @@ class _File:
     def parts(self) -> list[Part]:
         placed = list(self._placed())
         primitives = {
-            mesh: [each for each in self._tree["meshes"][mesh]["primitives"] if each.get("mode", 4) >= TRIANGLES]
+            mesh: [
+                each for each in self._tree["meshes"][mesh]["primitives"] if each.get("mode", TRIANGLES) >= TRIANGLES
+            ]
             for mesh in {mesh for mesh, _ in placed}
         }
         sizes = {mesh: np.sum([(0, 0, 0), *map(self._size, each)], 0) for mesh, each in primitives.items()}
