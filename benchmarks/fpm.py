@@ -68,7 +68,7 @@ def photo_of(project: Project, record: PhotoRecord) -> Photo:
 
 
 def detector(run: Run, project: Project) -> Fpm:
-    return finish(Engine(run.options.device, project.cache).fpm(needed=True))
+    return finish(Engine(run.options.device, project.cache).toolkit.fpm(needed=True))
 
 
 def weighed(photos: list[Samples], variant: str) -> Weights:

@@ -24,4 +24,4 @@ def offline(request, monkeypatch):
         raise NoWeights("the patch network could not be fetched")
 
     if "dino" not in request.fixturenames:
-        monkeypatch.setattr("meshpin.pipeline.engine.load_dino", refuse)
+        monkeypatch.setattr("meshpin.pipeline.toolkit.load_dino", refuse)

@@ -11,7 +11,7 @@ import numpy as np
 import strict_cupy
 from meshpin.compute import choose_device, device_of, launch
 from meshpin.compute.kernels import cpu_loop
-from meshpin.detect.fpm import placing
+from meshpin.detect.fpm import fine, placing, responses
 from meshpin.detect.fpm.objectness import _best_window
 from meshpin.detect.fpm.roots import _block_peak
 from meshpin.detect.fpm.sparselets import _sum_run
@@ -92,12 +92,12 @@ def fpm_kernels(rng, device):
     launch(_sum_run, (2, 2, 3), 2, 4, 1, some(1, 16), *tables, some(1, 2, 8))
     launch(_block_peak, (1, 2, 4), some(1, 2, 8, 9), device.put(np.zeros((1, 2, 2, 2)), np.uint8), some(1, 2, 2, 2))
     tables = indices([0]), indices([[1, -1]]), indices([[[-1, 0], [0, 0]]])
-    launch(placing._product, (1, 2, 4), some(1, 4, 48), some(2, 3, 36), *tables, some(1, 2, 2, 2))
+    launch(responses._product, (1, 2, 4), some(1, 4, 48), some(2, 3, 36), *tables, some(1, 2, 2, 2))
     launch(placing._best_move, (1, 1, 2), some(1, 2, 3, 3), some(1, 2, 2), np.float32(0.5), some(1, 2))
     weights = device.put([[0.5, 0]])
-    launch(placing._spread_row, (1, 2, 5), weights, some(1, 2, 5, 5), np.float32(0.3), some(1, 2, 5, 5))
+    launch(fine._spread_row, (1, 2, 5), weights, some(1, 2, 5, 5), np.float32(0.3), some(1, 2, 5, 5))
     poses = some(2, 3, 3), device.put([1, 1.1]), some(1, 2, 3) / 4, device.put([[0.1, 0, 3, 4]]), some(1, 2, 2) + 3
-    launch(placing._add_parts, (1, 2, 2), *poses, weights, some(1, 2, 7, 7), some(1, 2, 2, 3, 3))
+    launch(fine._add_parts, (1, 2, 2), *poses, weights, some(1, 2, 7, 7), some(1, 2, 2, 3, 3))
     launch(
         _best_window,
         (1, 1, 3),

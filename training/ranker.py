@@ -92,16 +92,16 @@ class Recorder:
             yield from ()
             return lessons
 
-        known, chance = self.engine._patches, self.rng.random()
+        known, chance = self.engine.toolkit.patches, self.rng.random()
         if chance < 0.12 and getattr(request, "box", True):
-            self.engine._patches, self.engine._offline = None, True
+            self.engine.toolkit.patches, self.engine.toolkit.offline = None, True
         with (
             mock.patch.object(Contest, "rank", ranking),
             mock.patch.object(Contest, "run", running),
             suppress(MeshpinError),
         ):
             list(job(photo, [model], [request], options, lessons=teaching if chance > 0.7 else None))
-        self.engine._patches = known
+        self.engine.toolkit.patches = known
 
     def keep(self, contest: Contest, rivals: tuple[Candidate, ...], cues: dict, truths: list[Truth]) -> None:
         own, errors = np.zeros((RIVALS, len(cues[rivals[0].placement]))), np.full((RIVALS, 2), np.nan)
@@ -117,7 +117,7 @@ def record(root: Path, cache: Path, photos: slice, seed: int = 0) -> dict[str, n
     path = cache / f"{root.name}-{photos.start}-{photos.stop}-{photos.step}-{seed}.npz"
     if not (rows := read_cached(path)):
         recorder, every = Recorder(Engine("cpu", cache), np.random.default_rng(seed)), list(scenes(root))
-        patches = finish(recorder.engine.patch_network())
+        patches = finish(recorder.engine.toolkit.patch_network())
         taught = {
             scene: [
                 take_lesson(patches.dino, scene.photo, t.model.mesh, t.pose, patches.device) for t in scene.truths[:6]

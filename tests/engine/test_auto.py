@@ -29,7 +29,7 @@ def engines():
 def engine(request, engines, monkeypatch):
     if request.param == "patches":
         dino = request.getfixturevalue("dino")
-        monkeypatch.setattr("meshpin.pipeline.engine.load_dino", lambda *_: (yield from at_once(dino)))
+        monkeypatch.setattr("meshpin.pipeline.toolkit.load_dino", lambda *_: (yield from at_once(dino)))
     return engines.setdefault(request.param, meshpin.Engine("cpu"))
 
 

@@ -10,7 +10,7 @@ import trimesh
 import meshpin
 from fpm_scenes import MESH, MODEL, PHOTO, POSE, made_up_experience, made_up_windows, small_bank, small_search
 from meshpin.compute import CPU
-from meshpin.detect.fpm import placing
+from meshpin.detect.fpm import fine, placing
 from meshpin.detect.fpm.bank import DISTANCES, FRAME, STEP
 from meshpin.detect.fpm.objectness import best_windows, objectness
 from meshpin.detect.fpm.parts import find_parts
@@ -112,7 +112,7 @@ def test_the_fine_poses_cover_a_grid_of_324000():
     ]
     rolls = rotation_from_vector(np.outer(view_rolls("upright", STEP), [0, 0, 1]))
     trained = (rolls[:, None] @ view_rotations("+z", "upright", STEP)).reshape(-1, 3, 3)
-    searched = (rotation_from_vector(placing.TURNS)[:, None] @ trained).reshape(-1, 9)
+    searched = (rotation_from_vector(fine.TURNS)[:, None] @ trained).reshape(-1, 9)
     gaps = np.degrees(np.arccos((((np.reshape(wanted, (-1, 9)) @ searched.T).max(1) - 1) / 2).clip(-1, 1)))
     assert gaps.max() < STEP / 2 and gaps.mean() < 3.5
 
@@ -121,9 +121,9 @@ def test_the_fine_poses_cover_a_grid_of_324000():
     positions = np.vstack([camera.rays(spots) * depth for depth in np.geomspace(1.6, 9, 5)])
     x, y, z = np.moveaxis(positions @ crops.camera_from_crop, -1, 0)
     inside = np.maximum(abs(x), abs(y)) / z * crops.focals[:, None] < PLACES / 2 * CELL
-    off = np.abs(np.log(np.divide.outer(crops.focals[:, None] / z / bank.size, placing.GROWTHS))).min(-1)
+    off = np.abs(np.log(np.divide.outer(crops.focals[:, None] / z / bank.size, fine.GROWTHS))).min(-1)
     assert (inside & (off < 0.02)).any(0).all()
-    assert placing.GROWTHS[-1] / placing.GROWTHS[0] > SCALE_STEP and len(DISTANCES) > 1
+    assert fine.GROWTHS[-1] / fine.GROWTHS[0] > SCALE_STEP and len(DISTANCES) > 1
     assert len(wanted) * len(positions) == 324_000
 
 

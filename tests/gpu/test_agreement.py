@@ -1,9 +1,12 @@
 """The GPU against the CPU. Each test runs on the strict stand-in, and on a card if there is one."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 
 import meshpin
+from meshpin.choices import DetectMethod, RefineMethod
 from meshpin.compute import CPU, to_host
 from meshpin.detect.correlate import best_places, correlate, filters_of
 from meshpin.detect.interface import finish
@@ -24,6 +27,11 @@ POSE = pose_of(MESH)
 PHOTO = meshpin.Photo(photograph(MESH, [POSE]), CAMERA)
 COARSE = meshpin.DetectOptions("nzwho", refine=False)
 PHOTO_FROM_CROP = np.array([[[0.8, 0.2, 120], [-0.2, 0.8, 70], [1e-4, 0, 1]], [[2.5, 0, -20], [0, 2.5, 9], [0, 0, 1]]])
+
+
+@pytest.fixture(scope="module")
+def banks(tmp_path_factory):
+    return tmp_path_factory.mktemp("banks")
 
 
 def on_both(gpu, work):
@@ -68,24 +76,41 @@ def test_correlation(gpu):
         np.testing.assert_allclose(ours, expected, atol=2e-3)
 
 
-@pytest.mark.parametrize("box", [box_of(MESH, POSE), None], ids=["box", "whole photo"])
-def test_coarse_proposals(gpu, box):
-    ours, expected = (meshpin.Engine(name).detect(PHOTO, MODEL, box, COARSE) for name in ("cuda", "cpu"))
+def test_templates_over_a_whole_photo(gpu):
+    ours, expected = (meshpin.Engine(name).detect(PHOTO, MODEL, None, COARSE) for name in ("cuda", "cpu"))
     assert ours[0].score == pytest.approx(expected[0].score, abs=0.05)
     assert pixel_error(MESH, ours[0], expected[0].camera_from_model) < 0.3
 
 
-@pytest.mark.parametrize("methods", [("nzwho", "mcmc"), ("auto", "auto")])
-def test_refinement_ends_at_the_true_pose(gpu, methods):
-    """The chains differ from the CPU's, there being more of them, so it is where they end that must agree."""
+@pytest.mark.parametrize("method", ["nzwho", "auto"])
+def test_a_refined_detection_ends_at_the_true_pose(gpu, method):
     engine = meshpin.Engine()
     assert engine.device_name == "cuda"
     assert (
-        pixel_error(MESH, engine.detect(PHOTO, MODEL, box_of(MESH, POSE), meshpin.DetectOptions(methods[0]))[0], POSE)
-        < 3
+        pixel_error(MESH, engine.detect(PHOTO, MODEL, box_of(MESH, POSE), meshpin.DetectOptions(method))[0], POSE) < 3
     )
-    start = meshpin.Proposal("model", POSE.turned([0.15, -0.15, 0.1], MESH.centre), CAMERA)
-    assert pixel_error(MESH, engine.refine(PHOTO, MODEL, start, meshpin.RefineOptions(methods[1])), POSE) < 3
+
+
+@pytest.mark.parametrize("method", get_args(DetectMethod))
+def test_every_method_detects_the_same_pose(gpu, dino, banks, method):
+    options = meshpin.DetectOptions(method, refine=False)
+    ours, expected = (
+        meshpin.Engine(name, banks / name).detect(PHOTO, MODEL, box_of(MESH, POSE), options)[0]
+        for name in ("cuda", "cpu")
+    )
+    assert ours.score == pytest.approx(expected.score, abs=0.1)
+    assert pixel_error(MESH, ours, expected.camera_from_model) < 1
+
+
+@pytest.mark.parametrize("method", get_args(RefineMethod))
+def test_every_method_refines_to_the_true_pose(gpu, method):
+    """The chains differ from the CPU's, there being more of them, so it is where they end that must agree."""
+    turn = np.array([0.15, -0.15, 0.1]) / (3 if method == "snap" else 1)
+    start = meshpin.Proposal("model", POSE.turned(turn, MESH.centre), CAMERA)
+    assert pixel_error(MESH, start, POSE) > 3
+    assert (
+        pixel_error(MESH, meshpin.Engine("cuda").refine(PHOTO, MODEL, start, meshpin.RefineOptions(method)), POSE) < 3
+    )
 
 
 def test_snap(gpu):
@@ -104,7 +129,7 @@ def test_patches_and_what_is_learned(gpu, dino, tmp_path):
     engines = {device.name: meshpin.Engine(device.name, tmp_path / device.name) for device in (gpu, CPU)}
 
     def work(device):
-        network = finish(engines[device.name].patch_network())
+        network = finish(engines[device.name].toolkit.patch_network())
         bank, lesson = finish(network.bank(MODEL)), take_lesson(network.dino, PHOTO, MESH, POSE, device)
         return lesson.features, taught(bank, (lesson,)).features
 

@@ -34,7 +34,7 @@ def test_with_no_room_for_one_item_the_error_says_so(stand_in):
         detect()
 
 
-@pytest.mark.parametrize("cause", ["install Meshpin's gpu extra", "needs an NVIDIA card", "libcublas"])
+@pytest.mark.parametrize("cause", ["for the gpu extra, run", "needs an NVIDIA card", "libcublas"])
 def test_without_a_working_card_auto_is_the_cpu_and_cuda_is_an_error(stand_in, monkeypatch, cause):
     def fail(*_):
         raise RuntimeError("libcublas" if cause == "libcublas" else "cudaErrorNoDevice")

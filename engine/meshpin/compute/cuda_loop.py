@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from meshpin.compute.kernels import NOT_YET_ON_CUDA, Body, Loop, Number, filed_under, keep_max
+from meshpin.compute.kernels import NOT_YET_ON_CUDA, Body, Loop, Number, cached_if_possible, filed_under, keep_max
 
 # numba-cuda takes the place of `numba.cuda` at run time, so the types that a checker would find there are wrong.
 cuda: Any = import_module("numba.cuda")
@@ -18,7 +18,7 @@ cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # some of our kernels are small
 
 @cache
 def cuda_loop(body: Body) -> Loop:
-    kernel = cuda.jit(cache=True)(cuda_thread(body))
+    kernel = cached_if_possible(cuda.jit, cuda_thread(body))
 
     def loop(grid: tuple[int, ...], arguments: tuple[Any, ...]) -> None:
         if min(grid) > 0:

@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from meshpin.choices import DeviceName, check_choice
 from meshpin.compute.kernels import Body, Loop, cpu_loop, elementwise
 from meshpin.errors import MeshpinError
+from meshpin.installation import how_to_add
 
 Array = Any  # a NumPy or a CuPy array
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class Gpu(Device):
             import cupy
             import cupyx.scipy.fft
         except ImportError as error:
-            raise MeshpinError(f"CUDA cannot be used ({error}): install Meshpin's gpu extra") from error
+            raise MeshpinError(f"CUDA cannot be used ({error}): for the gpu extra, {how_to_add('gpu')}") from error
         self.xp, self.fft, self.widening = cupy, cupyx.scipy.fft, 128.0
         try:
             cupy.cuda.runtime.getDeviceCount()

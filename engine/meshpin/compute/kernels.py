@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
@@ -54,10 +54,14 @@ def cpu_loop(body: Body) -> Loop:
                 for k in range(grid[2]):
                     body(i, j, k, *arguments)
 
+    return cached_if_possible(partial(numba.njit, nogil=True, **_CPU_OPTIONS), filed_under(body, loop, "cpu"))
+
+
+def cached_if_possible(jit: Callable[..., Any], loop: Loop) -> Any:
     try:
-        return numba.njit(cache=True, nogil=True, **_CPU_OPTIONS)(filed_under(body, loop, "cpu"))
+        return jit(cache=True)(loop)
     except RuntimeError:  # no folder can be written to, so it is compiled at every start
-        return numba.njit(nogil=True, **_CPU_OPTIONS)(loop)
+        return jit()(loop)
 
 
 def filed_under(body: Body, loop: Loop, device: str) -> Loop:

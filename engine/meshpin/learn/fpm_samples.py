@@ -7,7 +7,8 @@ import numpy as np
 
 from meshpin.detect.fpm.context import Context
 from meshpin.detect.fpm.detector import Fpm
-from meshpin.detect.fpm.placing import GROWTHS, root_peaks
+from meshpin.detect.fpm.fine import GROWTHS
+from meshpin.detect.fpm.placing import root_peaks
 from meshpin.detect.fpm.roots import BLOCK, Peaks
 from meshpin.detect.fpm.search import Effort, Ranked, Search
 from meshpin.detect.fpm.sightings import Sightings

@@ -27,7 +27,7 @@ class TrainJob:
     def run(self, engine: "Engine") -> Iterator[Event]:
         from meshpin.pipeline.fpm_training import train_fpm
 
-        fpm, notices = (yield from engine.fpm(needed=True)), dict[str, Notice]()
+        fpm, notices = (yield from engine.toolkit.fpm(needed=True)), dict[str, Notice]()
         yield from train_fpm(
             Project(self.folder), self.planned, fpm, lambda error: notices.update({str(error): Notice(str(error))})
         )

@@ -22,10 +22,11 @@ from meshpin.geometry.box import boxes_around, overlap
 from meshpin.pipeline.events import DetectOptions, Event, Found, Notice, as_events
 from meshpin.pipeline.fpm_events import Explanation, PartScore
 from meshpin.pipeline.lens import straight_start
-from meshpin.pipeline.pool import CANDIDATES, SEPARATE, Pool
+from meshpin.pipeline.pool import SEPARATE, Pool
 from meshpin.pipeline.teaching import Teaching
 
 CONFIDENT = 0.0  # the SVM's boundary
+REFINED = 8  # poses of each search that go through MCMC
 LOOKED_AT = 64  # poses past those asked for, among which further instances are sought
 STEERING = 4.0  # the standard deviations of MCMC's own score that a unit of FPM's is worth, in choosing chains to go on
 
@@ -113,7 +114,7 @@ def _refined(
     if not found:
         return []
     poses, model = as_ranked(search, found), search.model
-    starts = [found[n] for n in search.different(poses, CANDIDATES)]
+    starts = [found[n] for n in search.different(poses, REFINED)]
     pool = Pool(search.photo, model, search.box, 1, candidates=starts, handicaps=[-STEERING * p.score for p in starts])
     yield from pool.refine(index, search.context.device, seed, hold_focal)
     moved = as_ranked(search, pool.candidates)

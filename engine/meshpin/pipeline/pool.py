@@ -19,7 +19,7 @@ from meshpin.refine.exemplars import Exemplars, of_a_kind
 from meshpin.refine.mcmc import FOR_A_DETECTION, FOR_ONE_POSE, Sampler, Schedule, lengthened
 from meshpin.refine.scorer import relocated
 
-CANDIDATES = 8  # poses from a box, unless more are asked for
+CANDIDATES = 16  # poses from a box, unless more are asked for
 REGIONS = 8  # places in a whole photo that are looked into, unless more are asked for
 POSES_PER_REGION = 2
 CONFIDENT = 6.0  # a whole-photo score that clutter seldom reaches

@@ -36,7 +36,7 @@ def train_project(
     examples, engine = accepted_examples(project, photos), Engine(device, project.cache)
     if not examples:
         raise MeshpinError(f"{project.folder}: has no accepted poses outside the test split to learn from")
-    patches = yield from engine.patch_network(needed=True)
+    patches = yield from engine.toolkit.patch_network(needed=True)
     assert patches
     for index, example in enumerate(examples):
         yield Progress(example.photo.name, share * index / len(examples))
@@ -44,7 +44,7 @@ def train_project(
     if not lessons:
         raise MeshpinError(f"{project.folder}: none of its accepted poses could be learned from")
     outcomes: list[ModelTrained] = []
-    for event in train_fpm(project, courses(project, photos), (yield from engine.fpm()), report) if fpm else ():
+    for event in train_fpm(project, courses(project, photos), (yield from engine.toolkit.fpm()), report) if fpm else ():
         if isinstance(event, Progress):
             yield Progress(event.text, share + (1 - share) * event.fraction)
         elif isinstance(event, ModelTrained):

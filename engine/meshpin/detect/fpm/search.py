@@ -10,6 +10,7 @@ from meshpin.detect.box_prior import box_penalty
 from meshpin.detect.fpm import placing, suppress
 from meshpin.detect.fpm.bank import on_plane
 from meshpin.detect.fpm.context import OUTLINE, Context
+from meshpin.detect.fpm.fine import GROWTHS, fine_poses
 from meshpin.detect.fpm.roots import Peaks, shortlist
 from meshpin.detect.fpm.sightings import Sightings, aimed_at
 from meshpin.detect.fpm.terms import CONTEXT, ROOT, Weights
@@ -22,6 +23,8 @@ from meshpin.geometry.box import boxes_around, holds
 from meshpin.geometry.crop import transform
 
 BOX_WEIGHT = 0.15  # of `box_penalty`, which is in standard deviations
+# Distance is what the terms fix least: a window round a half-hidden object is too small. These ranges of sizes meet.
+DEPTHS = GROWTHS[-1] ** np.array([-2.2, 0, 2.2])
 BATCH, AT_ONCE = 256, 2000  # sightings: for a core, and between chances to cancel
 
 
@@ -33,7 +36,7 @@ class Effort(NamedTuple):
     leaders: int  # different poses that are searched again, and scored, in tiles aimed just at them
 
 
-IN_A_PHOTO, IN_A_BOX = Effort(5000, 800, 24), Effort(1500, 250, 16)
+IN_A_PHOTO, IN_A_BOX = Effort(20_000, 800, 24), Effort(1500, 250, 16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,8 @@ class Search:
         found = found[np.isfinite(found.scores)]
         if not len(found):
             return found
-        leaders = self._leaders(found, effort.leaders)
+        leaders, round_them = self._leaders(found, effort.leaders)
+        found = (found + round_them).best_first()
         # The rest were scored on the grid. They keep their order, behind the best that was scored exactly.
         found = replace(found, scores=found.scores - max(0, found.scores[0] - leaders.scores[0] + 1e-3))
         found = (leaders + found).best_first()
@@ -102,7 +106,7 @@ class Search:
         """For each sighting in turn, its best fine pose of each size."""
 
         def work(some: slice) -> Sightings:
-            return self._completed(tiles, placing.fine_poses(self.context.bank, tiles, seen[some], self.weights.alpha))
+            return self._completed(tiles, fine_poses(self.context.bank, tiles, seen[some], self.weights.alpha))
 
         tiles.fine(seen.tiles)
         return Sightings.joined(tiles.device.in_batches(work, len(seen), BATCH // 4))
@@ -155,11 +159,15 @@ class Search:
         rest = self.context.terms(*poses, marks) @ weights.terms[CONTEXT] + weights.bias - self.against_box(marks)
         return replace(seen, scores=seen.scores + weights.terms[ROOT] * seen.roots + rest)
 
-    def _leaders(self, found: Ranked, count: int) -> Ranked:
+    def _leaders(self, found: Ranked, count: int) -> tuple[Ranked, Ranked]:
+        """The best different poses searched again, nearer and further too: each one's best, and all that were tried."""
         found = found[self.different(found[: 40 * count], count)]
-        tiles, seen = self.aimed(found.rotations, found.positions)
-        seen = self.finely(tiles, seen).best_of_each(len(placing.GROWTHS))
-        return self.scored(*seen.in_camera(tiles.crops)).best_first()
+        positions = (found.positions[:, None] * DEPTHS[:, None]).reshape(-1, 3)
+        tiles, seen = self.aimed(np.repeat(found.rotations, len(DEPTHS), 0), positions)
+        seen = self.finely(tiles, seen)
+        best = seen.best_of_each(len(DEPTHS) * len(GROWTHS))
+        tried = Ranked(*seen.in_camera(tiles.crops), seen.scores)
+        return self.scored(*best.in_camera(tiles.crops)).best_first(), tried[np.isfinite(tried.scores)]
 
     def aimed(self, rotations: np.ndarray, positions: np.ndarray) -> tuple[Tiles, Sightings]:
         """These poses, each in a tile of its own."""

@@ -115,7 +115,7 @@ def _setup(
     for model in project.models().values():
         yield from if_changed(project, model)
     engine = Engine("cpu" if scheduler else device, project.cache)
-    return Setup(device, project.cache, wanted and bool((yield from engine.patch_network(needed=needed))))
+    return Setup(device, project.cache, wanted and bool((yield from engine.toolkit.patch_network(needed=needed))))
 
 
 def _teaching(

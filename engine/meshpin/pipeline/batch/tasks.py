@@ -75,7 +75,7 @@ def perform(task: Task, engine: Engine | None = None) -> Iterator[Step | Outcome
         with naming(task.job.photo.path, "the engine failed on it"):
             engine = engine or _kept_engine(task.setup)
             if task.setup.patches:
-                list(engine.patch_network(needed=True))
+                list(engine.toolkit.patch_network(needed=True))
             for event in task.job.run(engine):
                 if isinstance(event, Found):
                     found = event.proposals
