@@ -17,7 +17,9 @@ from PIL import Image
 from harness import Figures, Run, data
 
 from datasets import meshpin, spaced
-from meshpin import Project
+from meshpin import Engine, Project
+from meshpin.pipeline.jobs import model_files
+from meshpin.pipeline.teaching import Teaching
 
 UPRIGHT = "--up", "+z", "--views", "upright"
 
@@ -49,22 +51,16 @@ def finished(process: subprocess.Popen) -> None:
 
 
 def speed(run: Run, boxes: bool) -> Figures:
-    """Whole commands, start-up included, on `lmo_test`."""
-    root, project = (
-        spaced(data("bop", "lmo_test"), run.folder / "set", 12 if run.options.quick else 50),
-        run.folder / "p",
-    )
+    """Whole commands, start-up included, on `lmo_test`: all of it in boxes, or half of it."""
+    count = 12 if run.options.quick else 50 if boxes else 25
+    root, project = spaced(data("bop", "lmo_test"), run.folder / f"set-{count}", count), run.folder / f"p-{count}"
     meshpin("import", "bop", root, project, "--no-poses", *UPRIGHT)
+    preparing = Engine("cpu", Project(project).cache).preparing
+    list(preparing([each.load() for each in model_files(Project(project), Project(project).models())], Teaching()))
     options, seconds, results = ["--boxes", root / "boxes.json"] * boxes, {}, []
-    ways = {
-        "to fill the cache": (2,),
-        "one core": (1,),
-        "two cores": (2,),
-        "two cores, one process": (2, "--workers", 1),
-    }
-    for name, way in ways.items():
+    for name, cores in {"one core": 1, "two cores": 2}.items():
         began = time.perf_counter()
-        finished(detecting(project, *way, *options))
+        finished(detecting(project, cores, *options))
         seconds[name] = round(time.perf_counter() - began, 1)
         results.append([Project(project).proposals(photo.id).proposals for photo in Project(project).photos()])
     return {

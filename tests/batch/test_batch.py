@@ -13,7 +13,9 @@ import pytest
 
 import meshpin
 from meshpin import DetectOptions, MeshpinError, Progress, Project, RefineOptions
+from meshpin.detect.interface import finish
 from meshpin.pipeline.batch import Finished
+from meshpin.pipeline.batch.tasks import Setup, engine_for
 from meshpin.pipeline.importing import import_bop
 from meshpin.project import StoredProposals
 from meshpin.project.adding import ModelSettings
@@ -128,3 +130,8 @@ def test_an_outside_score_outlasts_refinement(project, alone):
     list(meshpin.refine_project(project, RefineOptions("snap"), device="cpu"))
     [refined] = results(project)[0]
     assert (refined.box, refined.box_score, refined.viewpoint_unknown) == (start.box, 0.3, False)
+
+
+def test_a_worker_of_a_batch_without_the_patch_network_does_without_it_too(dino, tmp_path):
+    with_it, without = (engine_for(Setup("cpu", tmp_path, patches)).toolkit for patches in (True, False))
+    assert finish(with_it.patch_network()) and list(without.patch_network()) == [] and without.patches is None

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from meshpin import MeshpinError, Photo
+from meshpin.features.straighten import straightened
 from meshpin.geometry import Box, Camera, Mesh, Pose
 from meshpin.render.edges import visible_edges
 from meshpin.render.pictures import draw_outline, model_picture
@@ -59,3 +61,13 @@ def test_a_model_hides_only_what_is_behind_it():
     hidden = near.hides(far.middles, far.depths)
     assert hidden[far.middles[:, 0] < 417].all() and not hidden[far.middles[:, 0] > 420].any()
     assert not far.hides(near.middles, near.depths).any()
+
+
+def test_a_distorted_photo_too_long_to_straighten_is_refused():
+    def strip(width):
+        camera = Camera(width, 8, width, width, width / 2, 4, distortion=(-0.6,))
+        return Photo(np.zeros((8, width, 3), np.uint8), camera)
+
+    assert straightened(strip(20_000)).camera.width > 25_000
+    with pytest.raises(MeshpinError, match="20,000 pixels"):
+        straightened(strip(20_001))

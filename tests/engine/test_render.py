@@ -9,10 +9,12 @@ from meshpin.geometry import Camera, Mesh, Pose
 from meshpin.geometry.simplify import simplified
 from meshpin.render.edges import visible_edges
 from meshpin.render.rasterise import NEAR, rasterise
-from meshpin.render.shade import UNLIT, Lighting, shade
+from meshpin.render.shade import Lighting, shade
 from meshpin.render.shape import shape_of
 from meshpin.synth.opengl import OpenGLRenderer
 from scenes import CAMERA, bracket, pose_of
+
+UNLIT = Lighting(1.0)
 
 
 def draw(mesh, pose, camera=CAMERA, lighting=UNLIT):

@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 
 from meshpin.caching import remembered
+from meshpin.errors import MeshpinError
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera
 
 GROWTH = 0.3  # of the photo: the most that is added on each side, to keep the corners of a wide lens
+LONGEST = 20_000  # pixels a side: with `GROWTH`, that is just within the 32,766 of `cv2.remap`
 STRIDE = 8  # pixels between those whose places are worked out exactly
 
 
@@ -48,6 +50,8 @@ def straight_box(box: Box, camera: Camera) -> Box:
 
 @remembered(8, megabytes=800)
 def _straightened(photo: Photo) -> Photo:
+    if max(photo.camera.size) > LONGEST:
+        raise MeshpinError(f"a photo with lens distortion can be searched up to {LONGEST:,} pixels a side")
     camera = straight_camera(photo.camera)
     grid = np.dstack(np.meshgrid(*(np.arange(0, side, STRIDE) for side in camera.size))) + (STRIDE - 1) / 2
     sources = cv2.resize(photo.camera.project(camera.rays(grid)).astype(np.float32), camera.size)

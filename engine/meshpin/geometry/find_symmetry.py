@@ -9,6 +9,7 @@ from meshpin.caching import while_it_lives
 from meshpin.geometry.mesh import Mesh
 from meshpin.geometry.pose import Pose, angle_between, rotation_from_vector
 from meshpin.geometry.simplify import simplified
+from meshpin.geometry.surface import Surface
 from meshpin.geometry.symmetry import Symmetries, SymmetryAxis, as_point
 
 TOLERANCE = 0.012  # diameters
@@ -32,16 +33,15 @@ def find_turns(mesh: Mesh) -> Turns:
     if (searched := simplified(mesh, SEARCHED_FACES)) is not mesh and len(searched.faces) < 2 * SEARCHED_FACES:
         light = find_turns(searched)
         return replace(light, pivot=(searched.centre + light.pivot * searched.diameter - mesh.centre) / mesh.diameter)
-    triangles, areas, pivot = _surface(mesh)
+    surface = Surface.of(mesh)
+    areas, pivot = surface.areas, surface.centroid
+    triangles = surface.triangles - pivot
     corners = np.concatenate([triangles, triangles.sum(1, keepdims=True)], 1) * np.sqrt(areas)[:, None, None]
     principal = np.linalg.eigh(corners.reshape(-1, 3).T @ corners.reshape(-1, 3))[1].T
 
-    rng, count = np.random.default_rng(0), int(np.clip(DENSITY * areas.sum(), 5000, MOST_SAMPLES))
-    faces, weights = rng.choice(len(areas), count, p=areas / areas.sum()), rng.dirichlet(np.ones(3), count)[:, None]
-    points, colours = (
-        (weights @ triangles[faces])[:, 0],
-        (weights @ mesh.painted_corners()[faces])[:, 0] * (COLOUR_WEIGHT / 255 / 3**0.5),
-    )
+    count = int(np.clip(DENSITY * areas.sum(), 5000, MOST_SAMPLES))
+    points = surface.sampled(count)[0] - pivot
+    colours = surface.sampled(count, mesh.painted_corners())[0] * (COLOUR_WEIGHT / 255 / 3**0.5)
     tree = KDTree(np.hstack([points, colours]), balanced_tree=False)
 
     def fits(rotations: np.ndarray) -> np.ndarray:
@@ -109,7 +109,7 @@ def suggest_symmetries(mesh: Mesh) -> Symmetries:
 def symmetry_about(mesh: Mesh, axis: np.ndarray, fold: int | None) -> Symmetries:
     """`fold` equal turns, or with None any turn, about a unit `axis` through the middle of the surface."""
     searched = simplified(mesh, SEARCHED_FACES)
-    pivot = searched.centre + _surface(searched)[2] * searched.diameter
+    pivot = searched.centre + Surface.of(searched).centroid * searched.diameter
     return _about(pivot, [], [axis]) if fold is None else _about(pivot, list(_steps(axis, fold)[1:]), [])
 
 
@@ -135,17 +135,6 @@ def _exact(rotations: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
         is_exact = np.abs(tried @ fitted.T - targets).max() < 1e-4 and angle_between(fitted, rotation) < 4
         exact.append(fitted if is_exact else rotation)
     return exact
-
-
-def _surface(mesh: Mesh) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """In diameters: the triangles about the surface's centroid, their areas, and that centroid from the centre."""
-    triangles = (mesh.vertices[mesh.faces] - mesh.centre) / mesh.diameter
-    areas = (
-        np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1) / 2
-        + 1e-30
-    )
-    pivot = areas @ triangles.mean(1) / areas.sum()
-    return triangles - pivot, areas, pivot
 
 
 def _steps(axis: np.ndarray, fold: int) -> np.ndarray:

@@ -83,7 +83,7 @@ class PinProblem:
 
     def costs(self, poses: Placements, noise: float) -> np.ndarray:
         """Chi squared, with the focal length's prior."""
-        return self.squares(poses) / noise**2 + (np.log(poses.focals / self.camera.fx) / self.focal_spread) ** 2
+        return self.squares(poses) / noise**2 + poses.focal_surprise(self.camera) ** 2
 
     def noise(self, poses: Placements, unknowns: int) -> float:
         """The pins' standard deviation in the best pose. A few pins prove little, and are taken for ordinary clicks."""

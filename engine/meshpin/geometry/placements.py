@@ -55,6 +55,10 @@ class Placements:
     def __getitem__(self, chosen: np.ndarray | slice) -> "Placements":
         return Placements(*(values[chosen] for values in vars(self).values()))
 
+    def focal_surprise(self, camera: Camera) -> np.ndarray:
+        """(poses,): how many standard deviations each focal length is from the camera's."""
+        return np.log(self.focals / camera.fx) / FOCAL_SPREAD.get(camera.source, 1)
+
     def each(self) -> list["Placements"]:
         """As batches of one."""
         return [self[index : index + 1] for index in range(len(self))]

@@ -150,7 +150,8 @@ def carry_project(
     targets = [
         photo for name, scene in scenes.items() if name for photo in scene if not (photo.complete or photo.skipped)
     ]
-    targets = [photo for photo in targets if carry_sources(photo, scenes[photo.scene])]
+    posed = {name: [photo for photo in scene if _accepted(photo)] for name, scene in scenes.items()}
+    targets = [photo for photo in targets if carry_sources(photo, [*posed[photo.scene], photo])]
     if not targets:
         raise MeshpinError(
             f"{project.folder}: has nothing to carry; an unfinished photo needs a scene in which another has "

@@ -25,7 +25,7 @@ class Toolkit:
         self.device, self.cache, self.weights = device, cache, weights
         self.templates, self._fpm = NzWho(device, cache), Fpm(device, cache)
         self.patches: PatchNetwork | None = None
-        self.offline = False  # the network could not be had, and the user has been told
+        self.offline = False  # so the network is not tried for, unless it is needed
 
     def patch_network(self, *, needed: bool = False) -> Generator[Progress | Notice, None, PatchNetwork | None]:
         """If there is none, that is an error where it is `needed`, and else a notice the first time."""

@@ -7,10 +7,10 @@ from meshpin.detect.box_prior import box_penalty
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Camera, Mesh, Model
 from meshpin.geometry.box import boxes_around
-from meshpin.geometry.placements import FOCAL_SPREAD, Placements
+from meshpin.geometry.placements import Placements
 from meshpin.geometry.views import UPRIGHT_LOWEST, UPRIGHT_ROLL, up_vector
 from meshpin.refine.candidates import Place
-from meshpin.refine.mcmc import FOCAL_WEIGHT
+from meshpin.refine.mcmc import focal_penalty
 from meshpin.refine.scorer import Scorer
 from meshpin.refine.snap import Fit
 
@@ -31,7 +31,7 @@ def pose_cues(camera: Camera, model: Model, places: list[Place], fit: Fit, patch
             np.log(looseness / 0.02),
             np.log(fit.zooms * poses.sizes / 140),
             2 * (1 - shown[:, 2:].prod(1) / (whole[:, 2:].prod(1) + 1)),
-            np.minimum(np.abs(np.log(poses.focals / camera.fx)) / FOCAL_SPREAD.get(camera.source, 1), 3),
+            np.minimum(np.abs(poses.focal_surprise(camera)), 3),
             _toppled(poses, model),
             _overhangs(whole, places),
         ]
@@ -68,12 +68,11 @@ def backing(
     camera = photo.camera
     templates, _ = Scorer(photo, mesh, poses, device)(poses, np.arange(len(poses)))
     penalties = box_penalty(poses.boxes(camera, mesh), [place.box for place in places])
-    surprise = np.log(poses.focals / camera.fx) / FOCAL_SPREAD.get(camera.source, 1)
     return (
         templates
         + PATCH_WEIGHT * patches
         - penalties * [place.drawn for place in places]
-        - FOCAL_WEIGHT * surprise**2 / 2
+        - focal_penalty(poses, camera)
     )
 
 

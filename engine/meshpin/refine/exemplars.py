@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from meshpin.caching import while_it_lives
 from meshpin.geometry import Camera, Mesh, Model, Proposal, UpAxis
 from meshpin.geometry.placements import Placements
+from meshpin.geometry.surface import Surface
 from meshpin.geometry.views import view_rotation
 
 SAMPLES = 1500  # points on a surface
@@ -58,20 +59,16 @@ def of_a_kind(model: Model, models: Sequence[Model]) -> list[Model]:
     return [model, *(m for m in models if m.id != model.id and m.category and m.category == model.category)]
 
 
-@lru_cache(maxsize=256)
 def _facing(mesh: Mesh, up: UpAxis, first: Mesh, first_up: UpAxis) -> np.ndarray:
     """The up axes are matched. Files do not say which way is the front, so the four quarter turns are tried."""
     turns = np.array([view_rotation(up, azimuth, 0).T @ view_rotation(first_up, 0, 0) for azimuth in (0, 90, 180, 270)])
-    ours, theirs = _surface(mesh), _surface(first)
+    ours, theirs = _points(mesh), _points(first)
     distances = [
         KDTree(ours).query(turned)[0].mean() + KDTree(turned).query(ours)[0].mean() for turned in theirs @ turns.mT
     ]
     return turns[np.argmin(np.multiply(distances, [CLEARLY if up == first_up else 1, 1, 1, 1]))]
 
 
-def _surface(mesh: Mesh) -> np.ndarray:
-    """Evenly spread points, in diameters from the centre."""
-    triangles, rng = (mesh.vertices[mesh.faces] - mesh.centre) / mesh.diameter, np.random.default_rng(0)
-    areas = np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1)
-    faces = rng.choice(len(areas), SAMPLES, p=(areas + 1e-30) / (areas + 1e-30).sum())
-    return (rng.dirichlet(np.ones(3), SAMPLES)[:, None] @ triangles[faces])[:, 0]
+@while_it_lives
+def _points(mesh: Mesh) -> np.ndarray:
+    return Surface.of(mesh).sampled(SAMPLES)[0]

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from meshpin.compute import Device
 from meshpin.detect.box_prior import box_penalty
 from meshpin.formats.photo import Photo
-from meshpin.geometry import Box, Mesh, Model, Proposal
+from meshpin.geometry import Box, Camera, Mesh, Model, Proposal
 from meshpin.geometry.model import with_stage
-from meshpin.geometry.placements import FOCAL_SPREAD, Placements
+from meshpin.geometry.placements import Placements
 from meshpin.geometry.pose import rotation_from_vector
 from meshpin.refine.exemplars import Exemplars
 from meshpin.refine.scorer import Scorer
@@ -50,6 +50,11 @@ def lengthened(schedule: Schedule, exemplars: Exemplars) -> Schedule:
     """With as many further steps as go to moves between models."""
     stretch = 1 / (1 - EXCHANGE) if len(exemplars.models) > 1 else 1
     return tuple(part._replace(steps=int(np.ceil(part.steps * stretch))) for part in schedule)
+
+
+def focal_penalty(placements: Placements, camera: Camera) -> np.ndarray:
+    """What the prior takes from a template's score."""
+    return FOCAL_WEIGHT * placements.focal_surprise(camera) ** 2 / 2
 
 
 class Chains(NamedTuple):
@@ -164,8 +169,7 @@ class Sampler:
             boxes = self._exemplars.boxes(placements, kinds, self._camera)
             scores -= box_penalty(boxes, self._boxes[self._origins]) * self._boxed[self._origins]
         if not self._hold_focal:
-            surprise = np.log(placements.focals / self._camera.fx) / FOCAL_SPREAD[self._camera.source]
-            scores -= FOCAL_WEIGHT * surprise**2 / 2
+            scores -= focal_penalty(placements, self._camera)
         return Chains(scores, kinds, placements)
 
     def _proposals(self, origins: np.ndarray, chains: Chains) -> list[Proposal]:

@@ -25,7 +25,6 @@ class Lighting:
     fade: float = 0.0  # how far colours are mixed with white, so that black surfaces still show their form
 
 
-UNLIT = Lighting(1.0)
 STUDIO = Lighting(0.55, ((-0.16, -0.28, -0.31),) * 3)
 
 

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from meshpin.caching import while_it_lives
 from meshpin.geometry import Mesh
+from meshpin.geometry.surface import Surface
 
 FEWEST, MOST_JOINTS, MOST = 10, 20, 30
 SAMPLES, TRIED = 20_000, 4000  # points of the surface, and those of them that may become parts
@@ -25,9 +26,10 @@ def find_parts(mesh: Mesh) -> np.ndarray:
     It looks only at points sampled from the surface, so how that is cut into triangles does not matter. A scan has
     its joints where it curves most. What they leave bare, such as all of a ball, gets parts spread evenly.
     """
-    points, normals = _surface(mesh)
+    whole = Surface.of(mesh)
+    points, faces = whole.sampled(SAMPLES)
     surface, tried = KDTree(points), points[:TRIED]
-    parts = _joints(tried, _cornerness(tried, surface, normals))
+    parts = _joints(tried, _cornerness(tried, surface, whole.normals[faces]))
     for a, b in sorted(combinations(parts, 2), key=lambda ends: -np.linalg.norm(ends[0] - ends[1])):
         if len(parts) < MOST and np.linalg.norm(a - b) > FAR and _are_adjacent(a, b, parts, surface):
             parts.append(points[surface.query((a + b) / 2)[1]])
@@ -37,14 +39,6 @@ def find_parts(mesh: Mesh) -> np.ndarray:
             break
         parts.append(tried[distances.argmax()])
     return np.array(parts)
-
-
-def _surface(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
-    triangles, rng = (mesh.vertices[mesh.faces] - mesh.centre) / mesh.diameter, np.random.default_rng(0)
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    areas = np.linalg.norm(normals, axis=1) + 1e-30
-    faces = rng.choice(len(areas), SAMPLES, p=areas / areas.sum())
-    return (rng.dirichlet(np.ones(3), SAMPLES)[:, None] @ triangles[faces])[:, 0], normals[faces] / areas[faces, None]
 
 
 def _cornerness(points: np.ndarray, surface: KDTree, normals: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,13 +51,10 @@ class Outcome:
     error: str = ""
 
 
-class _EngineWithoutPatches(Engine):
-    def patch_network(self, *, needed: bool = False) -> Generator[Progress | Notice, None, None]:
-        yield from ()
-
-
 def engine_for(setup: Setup) -> Engine:
-    return (Engine if setup.patches else _EngineWithoutPatches)(setup.device, setup.cache)
+    engine = Engine(setup.device, setup.cache)
+    engine.toolkit.offline = not setup.patches
+    return engine
 
 
 def in_turn(tasks: Iterable[Task], setup: Setup) -> Iterator[Step | Outcome]:
