@@ -4,6 +4,8 @@ import threading
 
 import pytest
 from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from meshpin.formats.json_file import json_bytes
 from meshpin.project import StoredProposals, review
@@ -123,6 +125,34 @@ def test_what_concerns_all_photos_waits_for_them(early, gate):
     assert len(Cameras(early.space.editor).of_size(early.selection.photo.camera.size)) == COUNT
 
 
+@pytest.mark.parametrize("key", ["F", "R"])
+def test_a_search_and_refine_do_not_wait_for_the_rest(early, gate, puppet, key):
+    early.press(key)
+    assert puppet.request()[1].teaching.examples == () and early.space.document.rest.is_due
+    finish(early, gate)
+    early.press(key)
+    assert [example.photo_id for example in puppet.request()[1].teaching.examples] == [f"p{COUNT - 1}"]
+
+
+@pytest.mark.parametrize("key", ["G", "Ctrl+E", "Ctrl+M"])
+def test_the_window_lives_while_it_waits_for_the_rest(early, gate, key):
+    def try_to_leave(dialog):  # on the window's thread, so only a window that lives can end the wait
+        QTest.keyClick(dialog, Qt.Key.Key_Escape)
+        stayed.append(dialog.isVisible())
+        gate.is_open.set()
+
+    stayed = []
+    early.answers = [
+        try_to_leave,
+        *[lambda dialog: stayed.append(dialog.about.text()) or dialog.reject()] * ("E" in key),
+    ]
+    early.press(key)
+    assert early.questions[0] == "Reading the other photos" and stayed[0]
+    assert len(early.selection.listed.ids) == COUNT
+    opened = {"G": early.space.grid.is_open, "Ctrl+M": early.space.models.library.isVisible()}
+    assert opened[key] if key in opened else f"6 of {COUNT} photos" in stayed[1]
+
+
 def test_it_opens_again_where_it_was_left(early, gate, large):
     finish(early, gate)
     early.selection.show_photo("p17")
@@ -158,13 +188,13 @@ def test_reading_again_reads_only_what_has_changed(large):
 
 
 def test_old_proposals_leave_memory_but_not_before_they_are_saved(qtbot, large, scene, monkeypatch):
-    monkeypatch.setattr("meshpin_app.model.document.MOST_PROPOSED", 2)
+    monkeypatch.setattr("meshpin_app.model.proposal_store.MOST_KEPT", 2)
     document, new = Document(Contents.read(large.folder, refuse)), (scene.proposal(1),)
     document.put_proposals("p0", new)
     for number in range(1, 6):
         document.proposals(f"p{number}")
-    assert document.proposals_in_memory("p0") == new and document.proposals_in_memory("p1") is None
+    assert document.proposed.in_memory("p0") == new and document.proposed.in_memory("p1") is None
     assert document.saver.flush()
     document.proposals("p6")
-    assert document.proposals_in_memory("p0") is None and document.proposals("p0") == new
+    assert document.proposed.in_memory("p0") is None and document.proposals("p0") == new
     document.saver.close()

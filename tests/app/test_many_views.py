@@ -1,6 +1,7 @@
 """Carrying poses between photos, and solving one focal length, in the window."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from meshpin.pipeline.carry_jobs import CarryJob
 from meshpin.pipeline.events import Found
 from meshpin.pipeline.jobs import FocalJob
 from meshpin.project.records import Viewpoint
+from meshpin_app.jobs import carrying
 from meshpin_app.jobs.worker import Ended
 
 
@@ -43,6 +45,16 @@ def test_an_accepted_pose_is_proposed_in_the_next_views_unasked_and_once(placed,
     user.press("Return")
     user.wait(lambda: user.on_disk().instances)
     assert user.on_disk().instances[0].provenance.how == "carried"
+
+
+def test_the_scene_is_looked_through_again_only_when_its_poses_change(placed, user, puppet, monkeypatch):
+    monkeypatch.setattr(carrying, "carry_sources", looks := Mock(wraps=carrying.carry_sources))
+    for key in ("P", "M", "B", "M"):
+        user.press(key)
+        user.qtbot.wait(200)
+    assert looks.call_count <= 3  # once for each photo
+    user.press("Return")
+    assert request(user, puppet, CarryJob)[1].target.photo.path.name == "room 2.png"
 
 
 def test_with_nothing_to_carry_the_key_says_what_is_needed(user):

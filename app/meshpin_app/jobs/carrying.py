@@ -6,6 +6,7 @@ from itertools import chain, islice
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from meshpin.errors import MeshpinError
+from meshpin.geometry import Pose
 from meshpin.pipeline.carry_jobs import CARRYING, carry_job, carry_sources, with_carried
 from meshpin.pipeline.events import Event, Found
 from meshpin.project import PhotoRecord, review
@@ -25,6 +26,8 @@ class Carrying(QObject):
         self._selection, self._document, self._engine = selection, selection.document, engine
         self._photo_id, self._asked = "", False
         self._tried: dict[str, Hashable] = {}  # what each photo was last given poses from
+        self._sources: dict[str, tuple[Pose, ...]] = {}  # what each could be, which takes a look at its whole scene
+        self._document.poses_changed.connect(self._forget_sources)
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._look_for_work)
         for change in (engine.freed, selection.changed):
@@ -32,7 +35,7 @@ class Carrying(QObject):
 
     def start(self) -> None:
         if (photo := self._selection.photo) and self._selection.ready:
-            self._begin(photo, self._document.in_scene(photo.scene), asked=True)
+            self._begin(photo, asked=True)
 
     def receive(self, events: list[Event]) -> None:
         document, photo_id = self._document, self._photo_id
@@ -55,22 +58,32 @@ class Carrying(QObject):
             return
         for photo in chain([shown], islice(self._selection.listed.after(shown.id), AHEAD)):
             if photo.scene and (photo.viewpoint or photo.instances) and not (photo.complete or photo.skipped):
-                scene = self._document.in_scene(photo.scene)
-                if (basis := self._basis(photo, scene)) and basis != self._tried.get(photo.id):
-                    self._begin(photo, scene, asked=False)
+                basis = self._basis(photo)
+                if basis and basis != self._tried.get(photo.id):
+                    self._begin(photo, asked=False)
                     return
 
-    def _basis(self, photo: PhotoRecord, scene: list[PhotoRecord]) -> Hashable:
+    def _forget_sources(self) -> None:
+        self._sources.clear()
+
+    def _source_poses(self, photo: PhotoRecord) -> tuple[Pose, ...]:
+        if photo.id not in self._sources:
+            sources = carry_sources(photo, self._document.in_scene(photo.scene))
+            self._sources[photo.id] = tuple(i.camera_from_model for p in sources for i in p.instances if i.is_accepted)
+        return self._sources[photo.id]
+
+    def _basis(self, photo: PhotoRecord) -> Hashable:
         """Without viewpoints, a second instance accepted in the photo is a second chance."""
-        sources = [each for source in carry_sources(photo, scene) for each in source.instances if each.is_accepted]
+        sources = self._source_poses(photo)
         worked = photo.viewpoint or any(map(review.is_carried, self._document.proposals(photo.id)))
         anchors = 1 if worked else min(sum(each.is_accepted for each in photo.instances), 2)
-        return (anchors, *(each.camera_from_model for each in sources)) if sources else None
+        return (anchors, *sources) if sources else None
 
-    def _begin(self, photo: PhotoRecord, scene: list[PhotoRecord], *, asked: bool) -> None:
+    def _begin(self, photo: PhotoRecord, *, asked: bool) -> None:
+        scene = self._document.in_scene(photo.scene)
         self._engine.stop()
         self._document.save_settings()
-        self._photo_id, self._asked, self._tried[photo.id] = photo.id, asked, self._basis(photo, scene)
+        self._photo_id, self._asked, self._tried[photo.id] = photo.id, asked, self._basis(photo)
         try:
             self._engine.start(carry_job(self._document.project, photo, scene), self, CARRYING)
         except MeshpinError as error:

@@ -105,7 +105,9 @@ class Detection(QObject):
         document.save_settings()
         searches = [Search(model, box) for model in models]
         try:
-            job = detect_job(document.project, photo, searches, DetectOptions(self.method), document.teaching())
+            # FPM's weights may only be used once it is known that none of their photos is now in the test split.
+            teaching = document.teaching() if self.method == "fpm" else document.teaching_at_hand()
+            job = detect_job(document.project, photo, searches, DetectOptions(self.method), teaching)
         except MeshpinError as error:
             document.problem.emit(str(error))
             return False

@@ -52,7 +52,8 @@ class Refinement(QObject):
         start = Proposal(instance.model, instance.camera_from_model, instance.camera)
         options = RefineOptions(method, seed=self._runs)  # so that refining again tries other moves
         try:
-            job = refine_job(self._document.project, photo, [start], options, instance.id, self._document.teaching())
+            teaching = self._document.teaching_at_hand()
+            job = refine_job(self._document.project, photo, [start], options, instance.id, teaching)
         except MeshpinError as error:
             self._document.problem.emit(str(error))
             return

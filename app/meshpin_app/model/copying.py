@@ -49,5 +49,5 @@ def save_copy(document: Document, folder: Path) -> None:
                 copy.save_photo(moved(Project.photo(source, photo.id)))
         labels.save_photo(moved(photo))
         with if_readable():
-            if proposals := document.proposals_in_memory(photo.id) or source.proposals(photo.id).proposals:
+            if proposals := document.proposed.in_memory(photo.id) or source.proposals(photo.id).proposals:
                 copy.save_proposals(photo.id, StoredProposals(proposals))

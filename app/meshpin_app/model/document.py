@@ -1,24 +1,21 @@
 """The open project, held in memory and kept on disk."""
 
 from collections.abc import Collection, Container, Iterable, Sequence
-from functools import partial
-from itertools import islice
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoStack
 
-from meshpin.errors import MeshpinError
 from meshpin.geometry import Camera, Proposal
 from meshpin.pipeline.teaching import Teaching, project_teaching
-from meshpin.project import ModelRecord, PhotoRecord, StoredProposals
+from meshpin.project import ModelRecord, PhotoRecord
 from meshpin.project.merge import replayed
 from meshpin.project.store import natural_order
 from meshpin_app.model.contents import Arrivals, Contents, Models
-from meshpin_app.model.outlook import outlook
+from meshpin_app.model.outlook import Outlook
+from meshpin_app.model.proposal_store import ProposalStore
 from meshpin_app.model.rest import Rest
 from meshpin_app.model.saver import Saver
-
-MOST_PROPOSED = 1000  # photos whose proposals are kept in memory
+from meshpin_app.model.writer import Writer
 
 
 class Document(QObject):
@@ -32,6 +29,7 @@ class Document(QObject):
     photos_changed = Signal()  # some came or went
     many_changed = Signal(object)  # the ids of photos whose records or camera changed together
     models_changed = Signal()
+    poses_changed = Signal()  # the accepted ones may have, or the models, scenes or splits that they go with
     revisited = Signal(object)  # the `Place` of an edit that was undone or redone
     holders_changed = Signal()
     outdated = Signal(str)  # the saver's key of a file to read again, as when a save met another's change
@@ -45,7 +43,8 @@ class Document(QObject):
         self.holders: dict[str, str] = {}  # who else has which photo in hand, by its id
         self.history = QUndoStack(self)
         self.saver = Saver(self)
-        self._proposals: dict[str, tuple[Proposal, ...]] = {}
+        self._writer = Writer(self.saver)
+        self._writer.clashed.connect(self._on_clash)
         self._teaching: Teaching | None = None
         self._scenes: dict[str, list[str]] | None = None
         self.rest = Rest(self)
@@ -58,12 +57,10 @@ class Document(QObject):
         self.project, self.watcher = contents.project, contents.watcher
         self.models, self.photos = dict(contents.models), dict(contents.photos)
         self.shared_cameras = dict(contents.shared_cameras)
-        self.outlooks = dict(contents.outlooks)  # of the photos that have proposals
-        # Each record as it was in memory when last read or saved: a save writes only what has changed from it.
-        self._base_models, self._base_photos = contents.models, dict(contents.photos)
-        self._base_cameras = dict(contents.shared_cameras)
-        self._teaching = self._scenes = None
-        self._proposals.clear()
+        self.proposed = ProposalStore(contents, self.saver, self._report)
+        self._writer.load(contents)
+        self._scenes = None
+        self._outdate_poses()
         self.rest.expect(contents)
         self.models_changed.emit()
         self.photos_changed.emit()
@@ -83,20 +80,12 @@ class Document(QObject):
     def camera(self, photo: PhotoRecord) -> Camera:
         return photo.camera if photo.shared_camera is None else self.shared_cameras[photo.shared_camera]
 
-    def proposals(self, photo_id: str) -> tuple[Proposal, ...]:
-        if self.mode.blind:
-            return ()
-        if photo_id not in self._proposals:
-            self._proposals[photo_id] = ()
-            try:
-                self._proposals[photo_id] = self.project.proposals(photo_id).proposals
-                self._sum_up(photo_id)
-            except MeshpinError as error:
-                self._report(str(error))
-        return self._proposals[photo_id]
+    @property
+    def outlooks(self) -> dict[str, Outlook]:
+        return self.proposed.outlooks
 
-    def proposals_in_memory(self, photo_id: str) -> tuple[Proposal, ...] | None:
-        return () if self.mode.blind else self._proposals.get(photo_id)
+    def proposals(self, photo_id: str) -> tuple[Proposal, ...]:
+        return self.proposed.get(photo_id)
 
     def teaching(self) -> Teaching:
         """The accepted poses, for the engine to learn from."""
@@ -104,6 +93,10 @@ class Document(QObject):
             self.save_settings()
             self._teaching = project_teaching(self.project, self.all_photos())
         return self._teaching
+
+    def teaching_at_hand(self) -> Teaching:
+        """For work that should not wait. It is none until every photo has been read."""
+        return Teaching() if self.rest.is_due else self.teaching()
 
     def forget_teaching(self) -> None:
         """After training, which writes a file of the project's."""
@@ -116,8 +109,7 @@ class Document(QObject):
     def read_again(self, photo_id: str) -> None:
         """Take in at once what the command line, git or another window has written for a photo."""
         arrivals = Arrivals.read(self.project, [f"photo/{photo_id}"])
-        if f"proposals/{photo_id}" not in self.saver.pending:
-            self._proposals.pop(photo_id, None)
+        self.proposed.forget(photo_id)
         if arrivals.problems or arrivals.photos[photo_id]:  # the caller is about to show it, so it must not go now
             self.take_in(arrivals, self.saver.pending)
 
@@ -131,18 +123,18 @@ class Document(QObject):
 
         for problem in arrivals.problems:
             self._report(problem)
-        if arrivals.models is not None and is_free("models") and arrivals.models != self._base_models:
-            self.models, self._base_models, self._teaching = dict(arrivals.models), arrivals.models, None
+        if arrivals.models is not None and is_free("models") and arrivals.models != self._writer.base_models:
+            self.models, self._writer.base_models = dict(arrivals.models), arrivals.models
+            self._outdate_poses()
             self.models_changed.emit()
         cameras = {name: new for name, new in arrivals.cameras.items() if is_free(f"camera/{name}")}
         changed = self._sharing({name for name, new in cameras.items() if self.shared_cameras.get(name, new) != new})
         self.shared_cameras |= cameras
-        self._base_cameras |= cameras
+        self._writer.base_cameras |= cameras
         for photo_id, found in () if self.mode.blind else arrivals.outlooks.items():
             if is_free(f"proposals/{photo_id}"):
-                self._proposals.pop(photo_id, None)
-                self.outlooks.pop(photo_id, None)
-                self.outlooks |= {photo_id: found} if found else {}
+                self.proposed.forget(photo_id)
+                self.proposed.set_outlook(photo_id, found)
                 changed.add(photo_id)
         came_or_went = False
         for photo_id, photo in arrivals.photos.items():
@@ -151,8 +143,9 @@ class Document(QObject):
                 if photo is None:
                     del self.photos[photo_id]
                 else:
-                    self.photos[photo_id] = self._base_photos[photo_id] = photo
-                self._teaching = self._scenes = None
+                    self.photos[photo_id] = self._writer.base_photos[photo_id] = photo
+                self._scenes = None
+                self._outdate_poses()
                 changed.add(photo_id)
         if came_or_went:
             self._sort()
@@ -166,12 +159,7 @@ class Document(QObject):
             self.holders_changed.emit()
 
     def put_proposals(self, photo_id: str, proposals: tuple[Proposal, ...]) -> None:
-        if self.mode.blind:
-            return
-        self._proposals[photo_id] = proposals
-        self._sum_up(photo_id)
-        stored = StoredProposals(proposals)
-        self.saver.soon(f"proposals/{photo_id}", lambda: self.project.save_proposals(photo_id, stored))
+        self.proposed.put(photo_id, proposals)
         self.photo_changed.emit(photo_id)
 
     def put_photo(self, photo: PhotoRecord) -> None:
@@ -196,7 +184,7 @@ class Document(QObject):
         """Change photos that are in the project, and shared cameras."""
         for name, camera in cameras.items():
             self.shared_cameras[name] = camera
-            self.saver.soon(f"camera/{name}", partial(self._write_camera, name, camera), first=True)
+            self._writer.save_camera(name, camera)
         changed = self._sharing(set(cameras))
         for photo in photos:
             self._store(photo)
@@ -206,9 +194,7 @@ class Document(QObject):
 
     def drop_photo(self, photo_id: str) -> None:
         self.photos.pop(photo_id, None)
-        self.saver.soon(
-            f"photo/{photo_id}", lambda: self._tell(f"photo/{photo_id}", self.project.remove_photo(photo_id))
-        )
+        self._writer.remove_photo(photo_id)
         self.edited.emit()
         self.photos_changed.emit()
 
@@ -221,17 +207,17 @@ class Document(QObject):
 
     def _take_rest(self, whole: Contents) -> None:
         """What is in memory stands. It may be newer than `whole` or older, so its files are then read again."""
-        known = {*self._base_photos, *self.photos}
+        known = {*self._writer.base_photos, *self.photos}
         keys = [f"{kind}/{each}" for each in known for kind in ("photo", "proposals")]
         keys += ["models", *(f"camera/{name}" for name in self.shared_cameras)]
         own, self.photos = self.photos, {k: self.photos.get(k, photo) for k, photo in whole.photos.items()}
         for photo_id in known - own.keys():
             self.photos.pop(photo_id, None)
-        self._base_photos |= {k: photo for k, photo in whole.photos.items() if k not in known}
-        self.outlooks |= {k: found for k, found in whole.outlooks.items() if k not in known}
+        self._writer.base_photos |= {k: photo for k, photo in whole.photos.items() if k not in known}
+        self.proposed.outlooks |= {k: found for k, found in whole.outlooks.items() if k not in known}
         cameras = {name: new for name, new in whole.shared_cameras.items() if name not in self.shared_cameras}
         self.shared_cameras |= cameras
-        self._base_cameras |= cameras
+        self._writer.base_cameras |= cameras
         self.watcher, is_in_order = whole.watcher, own.keys() <= self.photos.keys()
         self.photos |= own
         self.photos_changed.emit() if is_in_order else self._sort()
@@ -248,8 +234,9 @@ class Document(QObject):
         return {photo.id for photo in self.photos.values() if photo.shared_camera in cameras} if cameras else set()
 
     def _put_models(self, models: Models) -> None:
-        self.models, self._teaching = models, None
-        self.saver.soon("models", partial(self._write_models, dict(models)), first=True)
+        self.models = models
+        self._writer.save_models(models)
+        self._outdate_poses()
         self.edited.emit()
         self.models_changed.emit()
 
@@ -257,36 +244,18 @@ class Document(QObject):
         known, self.photos[photo.id] = self.photos.get(photo.id, photo), photo
         if known.scene != photo.scene:
             self._scenes = None
-        if any(each.is_accepted for each in (*known.instances, *photo.instances)):
-            self._teaching = None
-        self.saver.soon(f"photo/{photo.id}", partial(self._write_photo, photo))
+        regrouped = (known.scene, known.split) != (photo.scene, photo.split) or known.viewpoint is not photo.viewpoint
+        if regrouped or any(each.is_accepted for each in (*known.instances, *photo.instances)):
+            self._outdate_poses()
+        self._writer.save_photo(photo)
 
-    def _write_photo(self, photo: PhotoRecord) -> None:
-        self._tell(f"photo/{photo.id}", self.project.save_photo(photo, self._base_photos.get(photo.id)))
-        self._base_photos[photo.id] = photo
+    def _outdate_poses(self) -> None:
+        self._teaching = None
+        self.poses_changed.emit()
 
-    def _write_camera(self, name: str, camera: Camera) -> None:
-        self._tell(f"camera/{name}", self.project.save_shared_camera(name, camera, self._base_cameras.get(name)))
-        self._base_cameras[name] = camera
-
-    def _write_models(self, models: Models) -> None:
-        self._tell("models", self.project.save_models(models.values(), self._base_models))
-        self._base_models = models
-
-    def _tell(self, key: str, clashes: list[str]) -> None:
-        for clash in clashes:
-            self.outdated.emit(key)
-            self.news.emit(clash)
-
-    def _sum_up(self, photo_id: str) -> None:
-        """Of proposals just read or given. The oldest in memory make room for them, once they are on disk."""
-        for old in list(islice(self._proposals, max(len(self._proposals) - MOST_PROPOSED, 0))):
-            if old != photo_id and f"proposals/{old}" not in self.saver.pending:
-                del self._proposals[old]
-        if self._proposals[photo_id]:
-            self.outlooks[photo_id] = outlook(self._proposals[photo_id])
-        else:
-            self.outlooks.pop(photo_id, None)
+    def _on_clash(self, key: str, clash: str) -> None:
+        self.outdated.emit(key)
+        self.news.emit(clash)
 
     def _report(self, message: str) -> None:
         """A moment later, since files are also read while a list is painted, and before anyone listens."""

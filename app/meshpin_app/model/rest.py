@@ -2,17 +2,18 @@
 
 import gc
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from meshpin_app.model.background import Background
 from meshpin_app.model.contents import Contents
 
 LATEST_MS = 3000  # it begins by then, even if the first photo has not appeared
 STEP = 250  # photos
+
+Meanwhile = Callable[[Callable[[], bool]], None]  # keeps the window alive, until the wait is said to be over
 
 
 class Rest(QObject):
@@ -23,6 +24,7 @@ class Rest(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.fraction = 0.0
+        self.meanwhile: Meanwhile = lambda _: None
         self._begun: Contents | None = None
         self._reading: Future[Contents] | None = None
         self._stop = threading.Event()
@@ -51,11 +53,10 @@ class Rest(QObject):
     def wait(self) -> None:
         """`arrived` has been emitted when this returns."""
         self.start()
-        if self._reading:
-            QGuiApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
-            self._reading.exception()
-            QGuiApplication.restoreOverrideCursor()
-            self._deliver(self._reading)
+        if reading := self._reading:
+            if not reading.done():
+                self.meanwhile(reading.done)
+            self._deliver(reading)
 
     def close(self) -> None:
         self._stop.set()

@@ -112,7 +112,7 @@ class Survey(QObject):
         sources: list[Source] = []
         for each in ids:
             del self._waiting[each]
-            proposals = document.proposals_in_memory(each) if selection.listed.states[each] in OPEN else ()
+            proposals = document.proposed.in_memory(each) if selection.listed.states[each] in OPEN else ()
             sources.append((document.photos[each], document.camera(document.photos[each]), proposals))
         if sources:
             showing = Showing({name: selection.assets.mesh(name) for name in document.models}.get)

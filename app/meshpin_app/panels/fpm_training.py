@@ -1,7 +1,7 @@
 """The window that trains FPM: what each model has to learn from, and what it gained on held-out photos."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QFrame, QPushButton, QScrollArea, QWidget
 
 from meshpin.pipeline.fpm_course import Course
@@ -51,7 +51,10 @@ class TrainingWindow(QDialog):
         training.changed.connect(self._refresh)
         document.edited.connect(self._plan)
 
-    def showEvent(self, event: QShowEvent) -> None:
+    def present(self) -> None:
+        self._document.rest.wait()
+        self.show()
+        self.raise_()
         self._plan()
 
     def _plan(self) -> None:

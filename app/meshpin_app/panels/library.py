@@ -71,6 +71,7 @@ class LibraryDialog(QDialog):
 
     def start(self) -> None:
         """Open on the model that the window shows."""
+        self._selection.document.rest.wait()  # the photos decide whether a model can be removed
         self._first_step = self._history.index()
         self.resize(self.screen().availableSize().boundedTo(QSize(1120, 700)))
         self.open()

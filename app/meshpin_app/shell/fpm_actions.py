@@ -39,9 +39,9 @@ class FpmActions(QObject):
             each.setCheckable(True)
             each.setChecked(name == space.detection.method)
             methods.addAction(group.addAction(each))
-        self.parts = action(self, "Show FPM's parts", lambda: self.legend.switch(self.parts.isChecked()))
+        self.parts = action(self, "Show FPM's parts", self._switch_parts)
         self.parts.setCheckable(True)
-        self.train = action(self, "Train FPM…", partial(_show, self.training_window))
+        self.train = action(self, "Train FPM…", self.training_window.present)
         self.why = action(self, "Why this score…", partial(_show, self.score_window), "Shift+W")
         self.menu: list[QAction | None] = [methods.menuAction(), self.train, self.parts, self.why, None]
         self.training.learned.connect(self._on_learned)
@@ -49,9 +49,13 @@ class FpmActions(QObject):
     def _choose(self, method: DetectMethod) -> None:
         self._space.detection.method = method
 
+    def _switch_parts(self) -> None:
+        self._space.document.rest.wait()
+        self.legend.switch(self.parts.isChecked())
+
     def _on_learned(self) -> None:
         self.parts.setChecked(self.parts.isChecked() or bool(self.training.results))
-        self.legend.switch(self.parts.isChecked())
+        self._switch_parts()
         self.watch.watch(self.score_window.isVisible())
 
 

@@ -1,5 +1,7 @@
 """An open project: its state, its engine, and the views of it."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSplitter, QToolButton, QWidget
@@ -31,6 +33,7 @@ from meshpin_app.panels.photos import PhotosPanel
 from meshpin_app.panels.pose import PosePanel
 from meshpin_app.panels.proposals import ProposalsPanel
 from meshpin_app.panels.score_plot import ScorePanel
+from meshpin_app.panels.waiting import show_waiting
 from meshpin_app.shell.action import fill
 from meshpin_app.shell.camera_actions import CameraActions
 from meshpin_app.shell.grid import Grid
@@ -48,6 +51,7 @@ class Workspace(QSplitter):
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self.preferences = Preferences()
         self.document = Document(contents, self)
+        self.document.rest.meanwhile = partial(show_waiting, self, self.document.rest)
         self.assets = Assets(self.document)
         self.selection = Selection(self.document, self.assets)
         self.editor = Editor(self.selection)
