@@ -50,9 +50,8 @@ class PatchBank:
         """(views, most patches): each view's patches, padded; and their shares of it, 0 for the padding."""
         counts = np.diff(self.starts)
         ranks = np.arange(counts.max())
-        return np.minimum(self.starts[:-1, None] + ranks, len(self.views) - 1), (ranks < counts[:, None]) / counts[
-            :, None
-        ]
+        shares = (ranks < counts[:, None]) / counts[:, None]
+        return np.minimum(self.starts[:-1, None] + ranks, len(self.views) - 1), shares
 
 
 def load_patch_bank(model: Model, dino: Dino, device: Device, cache: Path | None) -> Generator[float, None, PatchBank]:

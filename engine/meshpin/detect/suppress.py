@@ -29,9 +29,9 @@ def distinct_poses(
     Two are alike when they are in about the same place and, at the nearest of the model's `symmetries` (None has them
     found in the mesh), no point of the model is turned far between them.
     """
-    points = (mesh.extremes[:: 1 + len(mesh.extremes) // 16] - mesh.centre) / mesh.diameter
+    points = mesh.landmarks(16)
     turns = turns_of(mesh, symmetries)
-    equivalents = (points - turns.pivot) @ turns.rotations.mT + turns.pivot
+    equivalents = turns.apply(points)
     kept, stacked = np.full(min(count, len(rotations)), -1), np.ascontiguousarray(rotations, float)
     launch(_keep_distinct, (1, 1, 1), stacked, np.ascontiguousarray(positions, float), points, equivalents, kept)
     return kept[kept >= 0].tolist()

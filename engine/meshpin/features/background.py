@@ -23,9 +23,8 @@ ROLLS = (-0.3, 0.0, 0.0, 0.3)  # radians, in turn: crops are mostly, but not alw
 @dataclass(frozen=True, eq=False)
 class Background:
     mean: np.ndarray  # (31,)
-    autocovariance: (
-        np.ndarray
-    )  # [reach + dy, reach + dx, a, b] = cov(channel a at (y + dy, x + dx), channel b at (y, x))
+    # [reach + dy, reach + dx, a, b] = cov(channel a at (y + dy, x + dx), channel b at (y, x))
+    autocovariance: np.ndarray
 
     @property
     def reach(self) -> int:

@@ -26,6 +26,10 @@ class Turns:
     rotations: np.ndarray  # (turns, 3, 3) about it, the identity first
     free_axis: np.ndarray | None  # about which any turn will do
 
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        """(points, 3), measured as `pivot` is, to (turns, points, 3)."""
+        return (points - self.pivot) @ self.rotations.mT + self.pivot
+
 
 @while_it_lives
 def find_turns(mesh: Mesh) -> Turns:

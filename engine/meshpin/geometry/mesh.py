@@ -70,6 +70,10 @@ class Mesh:
         furthest = [(directions @ centred).argmax(1) for directions in np.split(sphere_points(400), 50)]
         return self.vertices[np.unique(furthest)]
 
+    def landmarks(self, count: int) -> np.ndarray:
+        """Up to `count` of the `extremes`, from the centre and in diameters: enough to compare poses by."""
+        return (self.extremes[:: 1 + len(self.extremes) // count] - self.centre) / self.diameter
+
     @cached_property
     def diameter(self) -> float:
         """The greatest distance between two vertices: climbed to from the most distant of the extremes."""

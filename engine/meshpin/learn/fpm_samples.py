@@ -107,8 +107,8 @@ def distances(model: Model, poses: Ranked, truths: Ranked, *, in_depth: bool = T
     Unless `in_depth`, a pose is first moved along its line of sight by up to a quarter, towards the truth's distance.
     """
     mesh, turns = model.mesh, turns_of(model.mesh, model.symmetries)
-    points = (mesh.extremes[:: 1 + len(mesh.extremes) // 24] - mesh.centre) / mesh.diameter
-    twins, table = (points - turns.pivot) @ turns.rotations.mT + turns.pivot, np.empty((len(poses), len(truths)))
+    points = mesh.landmarks(24)
+    twins, table = turns.apply(points), np.empty((len(poses), len(truths)))
     for index, (rotation, position) in enumerate(zip(truths.rotations, truths.positions, strict=True)):
         nearest = (poses.rotations.reshape(-1, 9) @ (rotation @ turns.rotations).reshape(-1, 9).T).argmax(1)
         ratios = 1 if in_depth else np.clip(position[2] / poses.positions[:, 2:], 0.8, 1.25)

@@ -8,7 +8,7 @@ from meshpin.geometry import Box, Proposal
 from meshpin.pipeline.hunt import Hunt
 from meshpin.refine.candidates import Candidate, chance, distinct
 from meshpin.refine.contest import Contest
-from meshpin.refine.renderings import silhouette
+from meshpin.refine.renderings import coverage
 
 CONFIDENT = 0.5  # a separate instance with this chance is never cut
 COUNTED = -4.0  # in a whole photo, a candidate that scores less is left out of the sharing
@@ -70,4 +70,4 @@ def _rivalry(entries: list[tuple[Hunt, Candidate]]) -> np.ndarray:
 
 def _mask(contest: Contest, candidate: Candidate) -> np.ndarray:
     camera = contest.photo.camera
-    return silhouette(contest.model.mesh, candidate.placement, camera, Box(0, 0, *camera.size), MASK_SIDE).ravel()
+    return coverage(contest.model.mesh, candidate.placement, camera, Box(0, 0, *camera.size), MASK_SIDE).ravel()

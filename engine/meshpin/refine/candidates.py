@@ -77,14 +77,14 @@ def joined(candidates: list[Candidate]) -> Placements:
 def apart(placements: Placements, others: Placements, model: Model) -> np.ndarray:
     """(placements, others): the pixels between two poses' furthest points, at the nearest symmetry."""
     mesh, turns = model.mesh, turns_of(model.mesh, model.symmetries)
-    points = (mesh.extremes[:: 1 + len(mesh.extremes) // 24] - mesh.centre) / mesh.diameter
+    points = mesh.landmarks(24)
 
     def seen(poses: Placements, points: np.ndarray) -> np.ndarray:
         turned = points @ poses.aspects.mT
         nearness = 1 / np.maximum(1 + turned[..., 2:] * (poses.sizes / poses.focals)[:, None, None], 0.1)
         return poses.pixels[:, None] + turned[..., :2] * nearness * poses.sizes[:, None, None]
 
-    twins = ((points - turns.pivot) @ turns.rotations.mT + turns.pivot).reshape(-1, 3)
+    twins = turns.apply(points).reshape(-1, 3)
     theirs = seen(others, twins).reshape(len(others), -1, len(points), 2)
     distances = np.empty((len(placements), len(others)))
     launch(_least_greatest, (1, *distances.shape), seen(placements, points), theirs, distances)

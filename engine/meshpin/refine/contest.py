@@ -13,7 +13,7 @@ from meshpin.geometry.find_symmetry import turns_of
 from meshpin.refine.candidates import Candidate, Place, distinct, joined
 from meshpin.refine.cues import backing, patch_scores, place_cues, pose_cues
 from meshpin.refine.holding import Holding
-from meshpin.refine.renderings import apparent_sizes, silhouette
+from meshpin.refine.renderings import apparent_sizes, coverage
 from meshpin.refine.snap import NARROW, WIDE, Fit, Round, snap
 
 COARSE = Round(56, WIDE), Round(56, NARROW)
@@ -136,7 +136,7 @@ class Contest:
             return False
         reach = CLICK_REACH * candidate.placement.sizes[0]
         around = Box(click.x - reach, click.y - reach, 2 * reach, 2 * reach)
-        return not silhouette(self.model.mesh, candidate.placement, self.photo.camera, around, 16).any()
+        return not coverage(self.model.mesh, candidate.placement, self.photo.camera, around, 16).any()
 
     def _up_to_symmetry(self, fit: Fit) -> Fit:
         """A turn that changes nothing is no uncertainty."""

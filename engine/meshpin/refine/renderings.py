@@ -82,7 +82,7 @@ def apparent_sizes(camera: Camera, mesh: Mesh, placements: Placements) -> np.nda
 
 
 @lru_cache(maxsize=1024)
-def silhouette(mesh: Mesh, placement: Placements, camera: Camera, window: Box, side: int) -> np.ndarray:
+def coverage(mesh: Mesh, placement: Placements, camera: Camera, window: Box, side: int) -> np.ndarray:
     """Which pixels one pose covers, in a window of the photo that is `side` of them along."""
     scale = side / max(window[2:])
     size = int(np.ceil(window.width * scale)), int(np.ceil(window.height * scale))

@@ -136,7 +136,7 @@ class Search:
 
     def boxes(self, poses: Ranked) -> np.ndarray:
         mesh = self.model.mesh
-        points = (mesh.extremes[:: 1 + len(mesh.extremes) // 48] - mesh.centre) / mesh.diameter
+        points = mesh.landmarks(48)
         plane = on_plane(points @ poses.rotations.mT + poses.positions[:, None])
         return boxes_around(transform(self.photo.camera.matrix, plane))
 

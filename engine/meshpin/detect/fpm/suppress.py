@@ -20,7 +20,7 @@ def distinct(
     `positions` are of the model's centre, in diameters.
     """
     mesh, turns = model.mesh, turns_of(model.mesh, model.symmetries)
-    points = (mesh.extremes[:: 1 + len(mesh.extremes) // POINTS] - mesh.centre) / mesh.diameter - turns.pivot
+    points = mesh.landmarks(POINTS) - turns.pivot
     tables = points @ turns.rotations.mT, rotations, positions + rotations @ turns.pivot
     kept = np.full(min(count, len(rotations)), -1)
     launch(_keep, (1, 1, 1), *(np.ascontiguousarray(table, np.float32) for table in tables), reach**2, kept)
