@@ -89,3 +89,25 @@ def test_an_engine_that_cannot_start_is_tried_again_only_on_request(user, puppet
     assert engine.process is None and user.window.status.device.text() == "Engine stopped"
     user.press("F")
     assert puppet.request()[1].searches
+
+
+def test_a_photo_can_be_completed_once_the_pose_of_a_running_box_is_accepted(user, puppet, scene):
+    user.press("Del")
+    first, (number, box) = user.selection.photo.id, draw_box(user, puppet, scene)
+    puppet.reply(number, Found((scene.proposal(box=box, azimuth=50),)))
+    user.press("Return", "Return")
+    puppet.reply(number, Found((scene.proposal(box=box),)), Ended())
+    photo = user.space.document.photos[first]
+    assert photo.complete and user.selection.photo.id != first
+    assert [each.camera_from_model for each in photo.instances if each.is_accepted] == [scene.pose(azimuth=50)]
+
+
+def test_the_chains_of_a_search_are_plotted_and_its_thumbnails_never_go_blank(user, puppet, scene):
+    number, box = draw_box(user, puppet, scene)
+    puppet.reply(number, Found((scene.proposal(box=box, azimuth=50),)))
+    user.wait(lambda: user.cards[0].picture and not user.cards[0].is_stale)
+    idle = user.space.scores.plot.grab().toImage()
+    puppet.reply(number, sample(scene.proposal(1), 1), sample(scene.proposal(2), 2))
+    assert user.space.scores.plot.grab().toImage() != idle
+    user.space.document.put_proposals(user.selection.photo.id, (scene.proposal(box=box),))
+    assert user.cards[0].picture and user.cards[0].is_stale

@@ -50,7 +50,7 @@ def test_from_dropped_files_to_exported_poses(newcomer, scene, tmp_path):
     spoilt, steps = selection.instance, space.document.history.count()
     user.press("R")
     user.wait(lambda: selection.instance != spoilt)
-    assert space.refinement.running and space.refinement.trial
+    assert space.refinement.running and space.refinement.samples[-1].chains
     user.press("Esc")
     assert not space.refinement.running
     assert selection.instance.camera_from_model == space.refinement.samples[-1].best.camera_from_model

@@ -95,3 +95,10 @@ def test_the_template_window_follows_the_instance(user, puppet, scene):
     user.drag_model((30, 0))
     assert next_request(user, puppet)[1].pose.camera_from_model == user.selection.instance.camera_from_model
     assert job.pose.camera_from_model != user.selection.instance.camera_from_model
+
+
+def test_boxes_cannot_be_asked_for_in_the_blind_mode(user):
+    user.menu("Team", "Blind mode: no proposals, no Refine")
+    user.wait(lambda: user.space.document.mode.blind)
+    user.wait_for_files()
+    assert not user.window.toolbar.nzwho.boxes.isEnabled()

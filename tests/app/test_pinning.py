@@ -133,7 +133,7 @@ def test_a_wrong_pin_is_named_and_can_be_dragged_right_or_removed(blank, scene):
         (lambda: blank.press("Del"), 6),
     ):
         mend()
-        assert len(blank.selection.instance.pins) == left and not blank.space.pinning.warning
+        assert len(blank.selection.instance.pins) == left and not blank.space.pose.pins.warning.text()
         blank.press("Ctrl+Z")
         assert blank.space.pinning.wrong == (2,)
 
@@ -203,3 +203,13 @@ def test_a_pin_lands_within_a_quarter_pixel_of_a_24_megapixel_photo(puppet, newc
     pull(user, seen, seen + np.array([16, 0]), keys=Qt.ShiftModifier)
     user.press("Down")
     assert np.allclose(user.selection.instance.pins[0].pixel - placed, np.array([2, 1]) / view.scale, atol=0.002)
+
+
+def test_the_tall_3d_view_stays_whole_as_pins_are_listed(user, scene):
+    user.window.resize(1200, 900)
+    view, pinning = user.space.models.view, user.space.pinning
+    view.taller.click()
+    for point in scene.mesh.vertices[::11][:5]:
+        pinning.put(pinning.take(tuple(point)), CAMERA.project(scene.truth.apply(point)))
+    user.qtbot.wait(50)
+    assert len(pinning.pins) == 5 and view.visibleRegion().boundingRect() == view.rect()

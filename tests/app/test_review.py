@@ -170,3 +170,14 @@ def test_a_hundred_mixed_edits_all_undo_and_redo(user, puppet, scene, project):
         user.press("Ctrl+Shift+Z")
         assert state() == expected
     assert state_on_disk() == states[-1]
+
+
+def test_with_every_photo_done_the_main_button_says_so(user):
+    user.press("Return", "Return")
+    for _ in range(2):
+        user.wait_for_photo()
+        user.press("X")
+    accept = user.window.toolbar.review.accept
+    assert (accept.iconText(), accept.isEnabled()) == ("All done", False)
+    user.press("Ctrl+Z")
+    assert accept.iconText() != "All done"

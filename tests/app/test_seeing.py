@@ -177,3 +177,13 @@ def test_a_million_triangles_are_drawn_dragged_and_pinned_in_their_own_coordinat
     user.press("P")
     pull(user, shown_at(user, (101, 1, 0)) - 3, user.spot((500, 400)))
     assert user.selection.instance.pins[0].point == pytest.approx((101, 1, 0), abs=0.02)
+
+
+def test_the_overlay_is_remembered(user, project):
+    user.press("V", "L", "Shift+M")
+    chosen = user.space.viewport.display
+    assert (chosen.mode, chosen.fit, chosen.axes) == ("translucent", True, "model")
+    user.press("Ctrl+W")
+    user.drop(project.folder)
+    user.wait_for_files()
+    assert user.space.viewport.display == chosen and user.window.toolbar.pose.widgets[0].text() == "Translucent"

@@ -27,7 +27,7 @@ class Detection(QObject):
         self._photo_id = ""
         self._box: Box | None = None
         self._before: tuple[Proposal, ...] = ()  # the photo's proposals when the search began
-        self._chains: tuple[Proposal, ...] = ()
+        self._samples: list[Sampled] = []
         self._edited_since = self._found = False
         self._document.edited.connect(self._on_edit)
 
@@ -37,14 +37,22 @@ class Detection(QObject):
         return self._engine.listener is self and photo is not None and photo.id == self._photo_id
 
     @property
+    def is_awaited(self) -> bool:
+        """Whether it may yet add to the current photo. It cannot, once the pose for its box has been accepted."""
+        photo, box = self._selection.photo, self._box
+        if not (photo and self.running_here):
+            return False
+        return not (box and any(i.is_accepted and i.id == suggestion_id(photo.id, box) for i in photo.instances))
+
+    @property
     def box(self) -> Box | None:
         """The box or click being searched in the current photo."""
         return self._box if self.running_here else None
 
     @property
-    def chains(self) -> tuple[Proposal, ...]:
-        """The poses that NZ-WHO's chains are trying in the current photo."""
-        return self._chains if self.running_here else ()
+    def samples(self) -> list[Sampled]:
+        """The steps so far of the chains that are running in the current photo."""
+        return self._samples if self.running_here else []
 
     def whole_photo(self) -> None:
         if self._start(self._candidates(), None):
@@ -59,7 +67,7 @@ class Detection(QObject):
 
     def receive(self, events: list[Event]) -> None:
         if samples := [event for event in events if isinstance(event, Sampled)]:
-            self._chains = samples[-1].chains
+            self._samples = [each for each in self._samples + samples if each.start == samples[-1].start]
             self.changed.emit()
         found = [event for event in events if isinstance(event, Found)]
         if found and found[-1].proposals and self._photo_id in self._document.photos:
@@ -68,7 +76,7 @@ class Detection(QObject):
             self._found = True
 
     def ended(self, finished: bool) -> None:
-        self._chains = ()
+        self._samples = []
         self.changed.emit()
         selection, box, instance = self._selection, self._box, self._selection.instance
         if finished and not self._found:

@@ -30,6 +30,7 @@ class Enrichment(QObject):
         engine.freed.connect(lambda: QTimer.singleShot(0, self, self._go_on))
 
     def start(self, searches: dict[str, list[Search]], options: DetectOptions) -> None:
+        """The engine must not be off."""
         self._engine.stop()
         self._waiting = {photo: searches[photo] for photo in self._document.photos if photo in searches}
         self._options, self._total, self._photo_id = options, len(self._waiting), ""

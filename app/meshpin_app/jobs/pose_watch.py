@@ -7,9 +7,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Proposal
 from meshpin.pipeline.checks import check_start
-from meshpin.pipeline.events import Event
+from meshpin.pipeline.events import Event, TemplateSeen
+from meshpin.pipeline.fpm_events import Explanation
+from meshpin.pipeline.fpm_jobs import ExplainJob
 from meshpin.pipeline.jobs import model_files
 from meshpin.pipeline.sources import ModelFile, PhotoFile
+from meshpin.pipeline.template_job import TemplateJob
 from meshpin_app.jobs.engine_process import EngineProcess
 from meshpin_app.jobs.worker import Job
 from meshpin_app.model.selection import Selection
@@ -65,7 +68,9 @@ class PoseWatch(QObject, Generic[T]):
             return
         pose = Proposal(instance.model, instance.camera_from_model, instance.camera)
         if self._asked is None or self._asked[0] != instance.id:
-            self._show(None, "Waiting for the engine…")
+            self._show(
+                None, "The engine is off in the blind mode." if self._engine.is_off else "Waiting for the engine…"
+            )
         if self._asked == (instance.id, pose) or not self._engine.is_free:
             return
         self._asked = instance.id, pose
@@ -82,3 +87,19 @@ class PoseWatch(QObject, Generic[T]):
     def _show(self, seen: T | None, why_not: str) -> None:
         self.seen, self.why_not, self.pose = seen, why_not, self._asked[1] if self._asked else None
         self.changed.emit()
+
+
+class ScoreWatch(PoseWatch[Explanation]):
+    kind, doing = Explanation, "Scoring the pose"
+    no_instance = "Select an instance or a proposal to see how FPM scores it."
+
+    def job(self, photo: PhotoFile, model: ModelFile, pose: Proposal) -> Job:
+        return ExplainJob(photo, model, pose, self._document.teaching().about("", ()))
+
+
+class TemplateWatch(PoseWatch[TemplateSeen]):
+    kind, doing = TemplateSeen, "Making the template"
+    no_instance = "Select an instance to see its template."
+
+    def job(self, photo: PhotoFile, model: ModelFile, pose: Proposal) -> Job:
+        return TemplateJob(photo, model, pose)

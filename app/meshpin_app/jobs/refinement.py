@@ -37,12 +37,6 @@ class Refinement(QObject):
     def running(self) -> bool:
         return self._engine.listener is self
 
-    @property
-    def trial(self) -> Proposal | None:
-        """Where the leading chain is now."""
-        chains = self.samples[-1].chains if self.running and self.samples else ()
-        return max(chains, key=lambda chain: chain.score, default=None)
-
     def start(self, method: RefineMethod = "auto") -> None:
         self._engine.stop()
         photo, instance = self._selection.photo, self._selection.instance

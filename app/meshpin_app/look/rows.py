@@ -37,6 +37,7 @@ class RowList(QListView):
         self.keys: list[str] = []
         self.current: str | None = None
         self.takes_many = False
+        self._is_clicked = False
         self._fitting = 0, 0
         self._limit: int | None = None
         self.marked: Collection[str] = ()
@@ -54,7 +55,9 @@ class RowList(QListView):
             self.keys = list(keys)
             self._model.setStringList([""] * len(keys))
         if current != self.current and current in self.keys:
-            self.scrollTo(self._model.index(self.keys.index(current)))
+            at = self.keys.index(current)
+            for step in (0,) if self._is_clicked else (-1, 1, 0):  # its neighbours too, but not from under the cursor
+                self.scrollTo(self._model.index(min(max(at + step, 0), len(self.keys) - 1)))
         self.current = current
         self.viewport().update()
 
@@ -83,7 +86,9 @@ class RowList(QListView):
         if self.takes_many and held & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier):
             self.added.emit(key, bool(held & Qt.KeyboardModifier.ShiftModifier))
         else:
+            self._is_clicked = True
             self.picked.emit(key)
+            self._is_clicked = False
 
 
 class _Keys(QStringListModel):

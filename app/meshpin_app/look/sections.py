@@ -4,8 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from meshpin_app.look.buttons import icon_button
 from meshpin_app.look.theme import set_icon
-from meshpin_app.look.widgets import Label, Line, column, row, small_button
+from meshpin_app.look.widgets import Label, Line, column, row
 
 
 class Section(QFrame):
@@ -17,7 +18,7 @@ class Section(QFrame):
         super().__init__()
         self.setObjectName("ruled")
         self.panel, self.is_open = panel, is_open
-        self.arrow, self.summary = small_button("chevron-down", "Fold or unfold"), Line("muted")
+        self.arrow, self.summary = icon_button("chevron-down", "Fold or unfold"), Line("muted")
         self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._head, self._body = QWidget(), QWidget()
         self._head.setLayout(row(self.arrow, Label(title.upper(), "heading"), self.summary, *buttons, spacing=4))

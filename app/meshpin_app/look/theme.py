@@ -14,6 +14,7 @@ from meshpin.project import Instance
 
 # Okabe and Ito's colours, which stay distinct under colour blindness, without those too dark to see on a photo.
 INSTANCE_COLOURS = ("#56b4e9", "#f0e442", "#e69f00", "#00c08d", "#e58fbf", "#f0701a")
+BEHIND_ARROWS = "#d0d3d9"  # those of Qt's own file dialog, which are black in any theme
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,11 @@ QLineEdit, QComboBox { background: $field; border: 1px solid $line; border-radiu
 QLineEdit:focus, QComboBox:hover { border-color: $accent; }
 QComboBox { padding-left: 6px; combobox-popup: 0; }
 QComboBox::drop-down { border: none; }
-QComboBox QAbstractItemView { background: $field; selection-background-color: $chosen; selection-color: $text; }
+QComboBox QAbstractItemView { background: $field; border: 1px solid $muted; outline: none; }
+QComboBox QAbstractItemView::item { padding: 4px; }
+QComboBox QAbstractItemView::item:selected { background: $chosen; color: $text; }
+QFileDialog QToolButton { padding: 3px; }
+#backButton:enabled, #forwardButton:enabled, #toParentButton:enabled { background: $arrows; }
 QCheckBox::indicator, QListWidget::indicator {
     width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px;
 }
@@ -116,7 +121,7 @@ def apply_theme(name: str) -> None:
     if not app.styleSheet():
         app.setStyle("Fusion")
     app.setPalette(palette)
-    app.setStyleSheet(_STYLE.substitute(asdict(theme)))
+    app.setStyleSheet(_STYLE.substitute(asdict(theme), arrows=BEHIND_ARROWS))
     for window in app.topLevelWidgets():
         targets: list[QAction | QAbstractButton] = [
             *window.findChildren(QAction),

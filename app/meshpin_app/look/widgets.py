@@ -6,9 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QLineEdit, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QWidget,
+)
 
-from meshpin_app.look.theme import current, icon, set_icon
+from meshpin_app.look.theme import current, icon
 
 
 class Label(QLabel):
@@ -77,6 +86,7 @@ class Choice(QComboBox):
         super().__init__()
         self.setToolTip(tip)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setItemDelegate(QStyledItemDelegate(self))  # a combo box's own ignores the style sheet
         self.show_labels(labels)
 
     def show_labels(self, labels: Mapping[str, str]) -> None:
@@ -122,20 +132,6 @@ class Bar(QWidget):
             painter.fillRect(self.rect(), QColor(current().line))
             for share, colour in ((self.fraction + self.aside, current().muted), (self.fraction, current().accent)):
                 painter.fillRect(0, 0, round(self.width() * share), self.height(), QColor(colour))
-
-
-def small_button(icon_name: str, tip: str, *, text: str = "", checkable: bool = False) -> QToolButton:
-    """A quiet button that leaves the keys to the photo."""
-    button = QToolButton()
-    button.setObjectName("small" if icon_name else "chip")
-    button.setText(text or tip)
-    button.setToolTip(tip)
-    button.setCheckable(checkable)
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    if icon_name:
-        set_icon(button, icon_name)
-        button.setFixedSize(24, 24)
-    return button
 
 
 def draw_tag(painter: QPainter, text: str, picture: QRect) -> None:

@@ -26,11 +26,7 @@ class Numbers(NamedTuple):
     def of(cls, pose: Pose, mesh: Mesh, camera: Camera, up: UpAxis) -> Self:
         """Of a pose in front of the camera."""
         position = pose.apply(mesh.centre)
-        aimed_from_model = rotation_towards(position).T @ pose.rotation
-        right, below, forward = view_rotation(up, 0, 0) @ -aimed_from_model[2]
-        turn, above = np.degrees([np.arctan2(right, -forward), np.arctan2(-below, np.hypot(right, forward))])
-        rolled = aimed_from_model @ view_rotation(up, turn, above).T
-        lean = np.degrees(np.arctan2(rolled[1, 0], rolled[0, 0]))
+        turn, above, lean = side_shown(pose, mesh, up)
         across, down = camera.project(position)
         return cls(across, down, float(np.linalg.norm(position)), turn % 360, above, lean)
 
@@ -38,6 +34,16 @@ class Numbers(NamedTuple):
         ray = camera.rays([self.across, self.down])
         aspect = rotation_from_vector([0, 0, np.radians(self.lean)]) @ view_rotation(up, self.turn, self.above)
         return Pose.placing(mesh.centre, ray * self.distance / np.linalg.norm(ray), rotation_towards(ray) @ aspect)
+
+
+def side_shown(pose: Pose, mesh: Mesh, up: UpAxis) -> tuple[float, float, float]:
+    """The azimuth and elevation of `view_rotation`, and the roll about the line of sight, in degrees."""
+    position = pose.apply(mesh.centre)
+    aimed_from_model = (rotation_towards(position).T if position[2] > 0 else np.eye(3)) @ pose.rotation
+    right, below, forward = view_rotation(up, 0, 0) @ -aimed_from_model[2]
+    turn, above = np.degrees([np.arctan2(right, -forward), np.arctan2(-below, np.hypot(right, forward))]).tolist()
+    rolled = aimed_from_model @ view_rotation(up, turn, above).T
+    return turn, above, float(np.degrees(np.arctan2(rolled[1, 0], rolled[0, 0])))
 
 
 def shifted(pose: Pose, mesh: Mesh, camera: Camera, pixels: np.ndarray) -> Pose:

@@ -60,6 +60,11 @@ class PhotoList(QObject):
         document.holders_changed.connect(self.changed)
         self._reload()
 
+    @property
+    def has_open(self) -> bool:
+        """Whether any photo, listed or not, is neither complete nor skipped."""
+        return any(self.counts[state] for state in OPEN)
+
     def arrange(self, wanted: Filter, order: Order) -> None:
         self.filter, self.order = wanted, order
         photos = self._matching(self._document.photos.values())

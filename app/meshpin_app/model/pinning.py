@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from meshpin.geometry import Box, Camera, Mesh, Model, Pin, Pose, Proposal
 from meshpin.geometry.pin_rivals import rival_poses
 from meshpin.geometry.pin_starts import Ground, likely_start
-from meshpin.geometry.pins import DOUBTS, ENOUGH, PinFit, residuals, solve_pins
+from meshpin.geometry.pins import PinFit, residuals, solve_pins
 from meshpin.geometry.pose import angle_between
 from meshpin.geometry.symmetry import Point
 from meshpin.geometry.views import view_rotation
@@ -21,16 +21,8 @@ from meshpin_app.model.editor import Editor
 from meshpin_app.model.posing import in_hand
 
 LOOSE = 1 / 300  # of the photo's longer side: how much further than need be a pose may be from its pins
-ROUGH = 0.02  # of the pins' extent: a residual that deserves a word
-LEAST_PIXELS = 3  # that either of those comes to
+LEAST_PIXELS = 3  # that a share of the photo, or of the pins' extent, comes to
 SAME_POINT = 1e-6  # diameters
-NEXT = (
-    "Drag a point of the model to where it belongs, or click it here or in the 3D view and then click the photo.",
-    "One pin moves the model. A second, far from the first, turns and scales it.",
-    "A third pin, off the line of the others, tilts the model.",
-    "A fourth pin settles the pose, and the focal length if that is unknown.",
-    "More pins check the others. Drag one to move it; Del removes it. R refines with the pins held, Enter accepts.",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,41 +93,6 @@ class Pinning(QObject):
     @property
     def may_have_rival(self) -> bool:
         return len(self.pins) == 3 or ((fit := self.fit) is not None and fit.doubt == "flip")
-
-    @property
-    def warning(self) -> str:
-        """What is amiss with the pins, in plain words."""
-        fit = self.fit
-        if self.is_loose:
-            return "The pose is off its pins. Refining brings it back to them."
-        if fit and fit.wrong:
-            *first, last = (str(index + 1) for index in fit.wrong)
-            if first:
-                return f"Pins {', '.join(first)} and {last} disagree with the others, and are left out. Check them."
-            away = fit.residuals[fit.wrong[0]]
-            return f"Pin {last} is {away:.0f} px from where the others put it, and is left out. Move it or remove it."
-        if fit and fit.doubt:
-            return DOUBTS[fit.doubt]
-        extent = np.ptp([pin.pixel for pin in self.pins], axis=0).max() if fit else 0
-        if fit and fit.residuals.max() > max(ROUGH * extent, LEAST_PIXELS):
-            causes = "One may be on the wrong corner, or the model may differ from the object."
-            return f"The pins fit only to within {fit.residuals.max():.0f} px. {causes}"
-        return ""
-
-    @property
-    def advice(self) -> str:
-        """For the bottom line, in place of the usual hint."""
-        selection = self._selection
-        if selection.tool != "pins" or not (selection.ready and selection.model):
-            return ""
-        if self.picked is not None:
-            return "Now click the same point in the photo. Hold the button to aim with the loupe; Shift slows it."
-        if selection.instance is None:
-            return "Click a point of the model in the 3D view, then the same point in the photo."
-        if selection.instance.is_accepted and not self.warning:
-            return "Pins now change this accepted pose. To begin another instance, first click beside it."
-        rival = " Tilted the wrong way? J tries another pose." if self.may_have_rival else ""
-        return (self.warning or NEXT[min(len(self.pins), ENOUGH)]) + rival
 
     def pick(self, point: Point | None) -> None:
         self.picked, self._picked_on = point, self._subject()

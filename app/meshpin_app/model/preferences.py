@@ -25,11 +25,11 @@ class Preferences:
 
     @property
     def theme(self) -> str:
-        return str(self._settings.value("theme", "dark"))
+        return self.text("theme", "dark")
 
     @theme.setter
     def theme(self, name: str) -> None:
-        self._settings.setValue("theme", name)
+        self.keep("theme", name)
 
     @property
     def search_ahead(self) -> bool:
@@ -42,11 +42,11 @@ class Preferences:
     @property
     def name(self) -> str:
         """What the user goes by, if not by their account's name."""
-        return str(self._settings.value("name", ""))
+        return self.text("name")
 
     @name.setter
     def name(self, name: str) -> None:
-        self._settings.setValue("name", name)
+        self.keep("name", name)
 
     def mode(self, project: Path) -> Mode:
         blind, second = (self.switch(_of_project(project, name), False) for name in Mode._fields)
@@ -58,30 +58,33 @@ class Preferences:
 
     def place(self, project: Path) -> list[str]:
         """The ids of the photo that was shown last, and then of those beside it."""
-        return str(self._settings.value(_of_project(project, "place"), "")).split()
+        return self.text(_of_project(project, "place")).split()
 
     def keep_place(self, project: Path, ids: list[str]) -> None:
-        self._settings.setValue(_of_project(project, "place"), " ".join(ids))
+        self.keep(_of_project(project, "place"), " ".join(ids))
 
     def switch(self, name: str, default: bool) -> bool:
         return bool(self._settings.value(name, default, bool))
+
+    def text(self, name: str, default: str = "") -> str:
+        return str(self._settings.value(name, default))
 
     def layout(self, name: str) -> QByteArray:
         """What a widget saved of its layout. Qt ignores one that is empty or damaged."""
         saved = self._settings.value(name)
         return saved if isinstance(saved, QByteArray) else QByteArray()
 
-    def keep(self, name: str, value: bool | QByteArray) -> None:
+    def keep(self, name: str, value: bool | str | QByteArray) -> None:
         self._settings.setValue(name, value)
 
     def recent(self) -> list[Path]:
         """The projects opened last that still exist, newest first."""
-        folders = map(Path, str(self._settings.value("recent", "")).splitlines())
+        folders = map(Path, self.text("recent").splitlines())
         return [folder for folder in folders if folder.is_dir()]
 
     def remember(self, folder: Path) -> None:
         folders = list(dict.fromkeys([folder, *self.recent()]))[:RECENT_KEPT]
-        self._settings.setValue("recent", "\n".join(map(str, folders)))
+        self.keep("recent", "\n".join(map(str, folders)))
 
 
 def _of_project(project: Path, name: str) -> str:

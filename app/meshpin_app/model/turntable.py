@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshpin.geometry import Camera, Mesh, Pose, UpAxis
-from meshpin.geometry.pose import rotation_from_vector, rotation_towards
+from meshpin.geometry.pose import rotation_from_vector
 from meshpin.geometry.views import view_rotation
+from meshpin_app.model.moves import side_shown
 
 DISTANCE = 3.0  # diameters
 FILL = 0.94  # of the view's shorter side, by the ball round the model
@@ -39,12 +40,7 @@ class Turntable:
 
     def matching(self, camera_from_model: Pose) -> Self:
         """Turned as the photo shows it."""
-        position = camera_from_model.apply(self.mesh.centre)
-        aimed = (rotation_towards(position).T if position[2] > 0 else np.eye(3)) @ camera_from_model.rotation
-        right, down, forward = view_rotation(self.up, 0, 0) @ -aimed[2]
-        azimuth, elevation = np.degrees([np.arctan2(right, -forward), np.arcsin(np.clip(-down, -1, 1))]).tolist()
-        rolled = aimed @ view_rotation(self.up, azimuth, elevation).T
-        roll = float(np.degrees(np.arctan2(rolled[1, 0], rolled[0, 0])))
+        azimuth, elevation, roll = side_shown(camera_from_model, self.mesh, self.up)
         return replace(self, azimuth=azimuth, elevation=elevation, roll=roll)
 
     def orbited(self, degrees: ArrayLike) -> Self:

@@ -1,6 +1,5 @@
 """The photo's camera: its focal length, where that came from, and who shares it."""
 
-import math
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -73,10 +72,7 @@ class CameraPanel(QWidget):
         text, camera = field.take_typed(), self.cameras.shown
         if not text or camera is None:
             return
-        try:
-            focal = float(text.replace(",", ".")) * (1 if field is self.pixels else words.pixels_per_mm(camera))
-        except ValueError:
-            focal = math.nan
+        focal = words.typed_number(text) * (1 if field is self.pixels else words.pixels_per_mm(camera))
         low, high = focal_range(camera)
         if low <= focal <= high:
             self._set(camera.with_focal(focal, "calibrated"))

@@ -1,5 +1,6 @@
 """Typing in a whole calibration."""
 
+import math
 import re
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Camera
 from meshpin_app.look.widgets import Label, row
+from meshpin_app.look.words import typed_number
 from meshpin_app.panels.form import Form
 
 SENSIBLE = (0.05, 500)  # focal lengths, in the photo's longer sides
@@ -46,7 +48,6 @@ class CameraDialog(Form):
 
 
 def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        raise MeshpinError(f"{text or 'An empty field'} is not a number.") from None
+    if math.isnan(number := typed_number(text)):
+        raise MeshpinError(f"{text or 'An empty field'} is not a number.")
+    return number

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPlainTextEdit, QProgressDialog, QWidget
 
 from meshpin_app.look.widgets import column
@@ -57,12 +58,17 @@ def ask(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str |
     )
 
 
-def report(parent: QWidget, title: str, summary: str, notes: Sequence[str]) -> None:
-    """The first notes are shown, and the others are a click away."""
+def report(parent: QWidget, title: str, summary: str, notes: Sequence[str], folder: Path | None = None) -> None:
+    """The first notes are shown. The others are a click away, and so is the `folder`."""
     shown = [f"\N{BULLET} {note}" for note in notes[:MOST_NOTES]]
     box = _message(parent, title, "\n\n".join([summary, *shown]))
     if len(notes) > MOST_NOTES:
         box.setDetailedText("\n\n".join(notes))
+    box.setDefaultButton(ok := box.addButton(QMessageBox.StandardButton.Ok))
+    box.setEscapeButton(ok)
+    if folder:
+        show = box.addButton("Show the folder", QMessageBox.ButtonRole.ActionRole)
+        show.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder)))
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     open_dialog(box, title)
 

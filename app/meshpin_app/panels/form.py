@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLayout, QLineEdit, QWidget
 
 from meshpin.errors import MeshpinError
 from meshpin_app.look.widgets import Label, column
@@ -49,3 +49,22 @@ class Form(QDialog):
         accepted = self.exec() == QDialog.DialogCode.Accepted
         self.deleteLater()
         return accepted
+
+
+class TextDialog(Form):
+    """One line of text. With a `complaint`, it may not be empty."""
+
+    def __init__(self, parent: QWidget, title: str, about: str, verb: str, label: str, complaint: str = "") -> None:
+        super().__init__(parent, title, about, verb)
+        self.field, self._complaint = QLineEdit(), complaint
+        self.add({label: self.field})
+
+    def check(self) -> None:
+        if self._complaint and not self.field.text().strip():
+            raise MeshpinError(self._complaint)
+
+    def answer(self, suggestion: str = "") -> str | None:
+        """None if it was cancelled."""
+        self.field.setText(suggestion)
+        self.field.selectAll()
+        return self.field.text().strip() if self.ask() else None

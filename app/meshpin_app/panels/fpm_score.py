@@ -2,20 +2,20 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QHideEvent, QPainter, QPaintEvent, QPen, QShowEvent
-from PySide6.QtWidgets import QDialog, QToolTip, QWidget
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from meshpin.geometry import Box
 from meshpin.pipeline.fpm_events import Explanation
-from meshpin_app.jobs.fpm_watch import ScoreWatch
+from meshpin_app.jobs.pose_watch import ScoreWatch
 from meshpin_app.look import theme
 from meshpin_app.look.crops import SURROUND, crop
 from meshpin_app.look.widgets import Label, column, pixmap, row
 from meshpin_app.model.moves import box_in_photo
 from meshpin_app.model.selection import Selection
 from meshpin_app.panels.fpm_parts import part_colour
+from meshpin_app.panels.watch_window import AGAINST, FOR, WatchWindow
 
-FOR, AGAINST = QColor(86, 180, 233), QColor(240, 112, 26)  # which colour blindness leaves apart
 SIDE, LINE = 440, 44  # points: the picture's, and the height of a term
 TERMS = {
     "root": ("Root", "The whole view's template"),
@@ -33,36 +33,19 @@ PICTURE = (
 )
 
 
-class ScoreWindow(QDialog):
+class ScoreWindow(WatchWindow[Explanation]):
     def __init__(self, main: QWidget, selection: Selection, watch: ScoreWatch) -> None:
-        super().__init__(main)
-        self._watch = watch
-        self.setWindowTitle("Why this score")
-        self.score, self.verdict = Label(role="lead"), Label(role="muted", wrap=True)
+        super().__init__(main, "Why this score", watch)
         self.picture, self.terms = PartsPicture(selection, watch), Terms(watch)
-        both = row(self.picture, self.terms, spacing=18)
-        heading = column(self.score, self.verdict, spacing=2)
-        self.setLayout(column(heading, both, Label(PICTURE, "muted", wrap=True), None, margins=(18, 14), spacing=12))
-        watch.changed.connect(self._refresh)
+        both, key = row(self.picture, self.terms, spacing=18), Label(PICTURE, "muted", wrap=True)
+        self.setLayout(column(self.heading, both, key, None, margins=(18, 14), spacing=12))
+        watch.changed.connect(self.picture.take_picture)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._watch.watch(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._watch.watch(False)
-
-    def _refresh(self) -> None:
-        seen = self._watch.seen
-        self.score.setText(f"FPM's score {seen.score:+.2f}" if seen else self._watch.why_not)
-        self.verdict.setText(_verdict(seen) if seen else "")
-        self.picture.take_picture()
-        self.update()
-
-
-def _verdict(seen: Explanation) -> str:
-    visible = sum(part.visible for part in seen.parts)
-    weights = "With this project's weights, which put right poses over 0." if seen.trained else "Untrained."
-    return f"{weights} This view shows {visible} of the model's {len(seen.parts)} parts."
+    def in_words(self, seen: Explanation) -> tuple[str, str]:
+        visible = sum(part.visible for part in seen.parts)
+        weights = "With this project's weights, which put right poses over 0." if seen.trained else "Untrained."
+        shown = f"This view shows {visible} of the model's {len(seen.parts)} parts."
+        return f"FPM's score {seen.score:+.2f}", f"{weights} {shown}"
 
 
 class PartsPicture(QWidget):
@@ -117,7 +100,7 @@ class PartsPicture(QWidget):
         for index, part in enumerate(seen.parts):
             if part.visible:
                 share, found = part.score * part.weight, self.spot(part.found)
-                colour, radius = QColor(FOR if share >= 0 else AGAINST), 9 + 15 * (abs(share) / strongest) ** 0.5
+                colour, radius = _colour(share), 9 + 15 * (abs(share) / strongest) ** 0.5
                 painter.setPen(QPen(QColor("white"), 1.5))
                 painter.drawLine(QLineF(self.spot(part.expected), found))
                 colour.setAlpha(170)
@@ -156,5 +139,9 @@ class Terms(QWidget):
                 painter.setPen(QColor(colours.muted))
                 painter.drawText(QRectF(0, top + 22, self.width(), 20), Qt.AlignmentFlag.AlignVCenter, about)
                 bar = QRectF(middle - 60, top + 5, 110 * share / longest, 12).normalized()
-                painter.fillRect(bar, FOR if share >= 0 else AGAINST)
+                painter.fillRect(bar, _colour(share))
                 painter.fillRect(QRectF(middle - 60, top, 1, 22), QColor(colours.muted))
+
+
+def _colour(share: float) -> QColor:
+    return QColor(*(FOR if share >= 0 else AGAINST))

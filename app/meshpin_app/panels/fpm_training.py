@@ -17,7 +17,7 @@ ABOUT = (
     "FPM learns from your accepted poses which parts of each model to trust, and what is wrong from the photos marked "
     "complete. The test split is never used. It takes one or two searches of each photo."
 )
-FIGURE = "Average recall of the best proposal (ar), on photos that the weights had not seen."
+FIGURE = "The bars are average recall on held-out photos. To use the weights: Engine > Detect with > FPM."
 STOPPED = "Training was stopped. It goes on from where it was when you start it again."
 
 
@@ -44,7 +44,7 @@ class TrainingWindow(QDialog):
         layout = column(about, scroller, self.bar, row(self.status), buttons, margins=(18, 14), spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.resize(680, 480)
+        self.resize(720, 380)
         self.go.clicked.connect(training.start)
         self.stop.clicked.connect(training.stop)
         close.clicked.connect(self.close)

@@ -7,7 +7,6 @@ from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.lookahead import Lookahead
 from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.model import regions
-from meshpin_app.model.photo_list import OPEN
 from meshpin_app.model.rankings import is_unlikely
 from meshpin_app.model.sameness import is_sure
 from meshpin_app.model.selection import Selection
@@ -30,7 +29,7 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
     if not selection.ready:
         return "Loading…"
     if refinement.running:
-        return "Refining: the white outline is the pose being tried. Esc stops and keeps the best so far."
+        return "Refining: the white outlines are the poses being tried. Esc stops and keeps the best so far."
     target = "an object" if selection.any_model else f"the {model.name}"
     if selection.tool == "box":
         return f"Click {target}, or drag a box round all of it, hidden parts too. W and S change the model."
@@ -51,7 +50,7 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
         keys = f"Enter accepts, {together}{choices}R refines, Del rejects, B finds another."
         doubtful = is_unlikely(instance) and not (instance.pins or detection.running_here)
         return f"This pose is probably wrong. {keys}" if doubtful else f"{keys} {DRAGGING}"
-    if detection.running_here:
+    if detection.is_awaited:
         return "Searching. Esc stops."
     if lookahead.running_here and not (photo.complete or photo.skipped or selection.awaiting):
         return f"Searching this photo in the background. There is no need to wait: press B and click {target}."
@@ -66,7 +65,7 @@ def hint(selection: Selection, detection: Detection, refinement: Refinement, loo
     if photo.complete and selection.document.rest.is_due:
         return "This photo is complete. N goes to the next one to review."
     if photo.complete:
-        if not any(selection.listed.counts[state] for state in OPEN):
+        if not selection.listed.has_open:
             return "Every photo is complete or skipped. G shows all poses at a glance, and Ctrl+E exports them."
         if next(selection.listed.after(photo.id), None) is None:
             return "Every listed photo is done. Change the filter above the list to see the others."

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from meshpin.project import Instance, review
 from meshpin.project.records import Flag, user_name
 from meshpin_app.look import theme, words
+from meshpin_app.look.buttons import chip
 from meshpin_app.look.rows import Row, RowList
-from meshpin_app.look.widgets import Label, column, row, small_button
+from meshpin_app.look.widgets import Label, column, row
 from meshpin_app.model.editor import Editor
 
 FLAGS: dict[Flag, tuple[str, str]] = {  # the key, and what it means
@@ -27,10 +28,7 @@ class InstancesPanel(QWidget):
         self.rows = RowList(self._describe, QSize(16, 16), two_lines=False)
         self.note, self.trust = Label(role="muted", wrap=True), Label(wrap=True)
         self.trust.setToolTip("The engine's estimates. Each margin is one standard deviation, if the pose is right.")
-        self.flags = {
-            flag: small_button("", f"{meaning} ({key})", text=flag.capitalize(), checkable=True)
-            for flag, (key, meaning) in FLAGS.items()
-        }
+        self.flags = {flag: chip(flag.capitalize(), f"{meaning} ({key})") for flag, (key, meaning) in FLAGS.items()}
         for flag, button in self.flags.items():
             button.clicked.connect(partial(editor.toggle_flag, flag))
         self.setLayout(column(self.rows, self.trust, self.note, row(*self.flags.values(), None, spacing=6), spacing=6))

@@ -12,8 +12,10 @@ from meshpin.project.adding import ModelSettings
 from meshpin.project.models import Dimension, measure
 from meshpin.words import counted, some
 from meshpin_app.look import theme
+from meshpin_app.look.buttons import icon_button, text_button
 from meshpin_app.look.rows import Row, RowList
 from meshpin_app.look.widgets import Choice, Field, Label, Line, column, row
+from meshpin_app.look.words import lengths_in_words
 from meshpin_app.model.commands import EditModel
 from meshpin_app.model.library import Library, RemoveModel
 from meshpin_app.model.selection import Selection
@@ -21,7 +23,7 @@ from meshpin_app.panels.library_keypoints import KeypointsPart
 from meshpin_app.panels.library_symmetry import SymmetryPart
 from meshpin_app.panels.model_canvas import ModelCanvas
 from meshpin_app.panels.model_drawing import model_pixmap
-from meshpin_app.panels.model_fields import ModelFields, icon_button, lengths_in_words, text_button
+from meshpin_app.panels.model_fields import ModelFields
 
 THUMBNAIL = 52
 DIMENSIONS = {each: f"Along {each.upper()}" if len(each) == 1 else each.capitalize() for each in get_args(Dimension)}

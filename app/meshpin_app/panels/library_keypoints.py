@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QWidget
 from meshpin.errors import MeshpinError
 from meshpin.geometry.symmetry import Point
 from meshpin.project.records import Keypoint
+from meshpin_app.look.buttons import icon_button, text_button
 from meshpin_app.look.rows import Row, RowList
 from meshpin_app.look.widgets import Field, Label, column, row
 from meshpin_app.model.library import Library
 from meshpin_app.panels.model_canvas import KEYPOINT, Mark, ModelCanvas
-from meshpin_app.panels.model_fields import icon_button, text_button
 
 
 class KeypointsPart(QWidget):

@@ -9,10 +9,10 @@ from meshpin.geometry.pose import rotation_from_vector
 from meshpin.geometry.symmetry import Symmetries
 from meshpin.geometry.views import up_vector
 from meshpin.project.models import symmetries_in_words
+from meshpin_app.look.buttons import text_button
 from meshpin_app.look.widgets import Choice, Label, column, row
 from meshpin_app.model.library import Library
 from meshpin_app.panels.model_canvas import ModelCanvas, Rod
-from meshpin_app.panels.model_fields import text_button
 
 MAIN_AXIS, OTHER_AXIS = "#e58fbf", "#56b4e9"
 TURN_MS = 1800

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QApplication
 
 from meshpin.geometry.symmetry import Point
 from meshpin.project.records import Keypoint
+from meshpin_app.look.buttons import icon_button
 from meshpin_app.look.widgets import column, row
 from meshpin_app.model.pinning import Pinning
 from meshpin_app.model.selection import Selection
 from meshpin_app.panels.model_canvas import KEYPOINT, Mark, ModelCanvas, Sphere
-from meshpin_app.panels.model_fields import icon_button
 
 HEIGHTS = 170, 320
 SETTLE_MS = 150  # the view follows a pose once it rests, so that it costs a drag in the photo nothing

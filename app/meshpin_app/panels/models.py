@@ -5,13 +5,15 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from meshpin_app.look import theme
+from meshpin_app.look.buttons import icon_button
 from meshpin_app.look.rows import Row, RowList
 from meshpin_app.look.widgets import column
+from meshpin_app.look.words import lengths_in_words
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.pinning import Pinning
 from meshpin_app.panels.library import LibraryDialog
 from meshpin_app.panels.model_drawing import model_pixmap
-from meshpin_app.panels.model_fields import ModelFields, icon_button, lengths_in_words
+from meshpin_app.panels.model_fields import ModelFields
 from meshpin_app.panels.model_view import ModelView
 
 THUMBNAIL = 24

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from meshpin.choices import Split
 from meshpin.project.review import PhotoState
 from meshpin.project.store import natural_order
-from meshpin_app.look.widgets import Choice, Field, column, small_button
+from meshpin_app.look.buttons import icon_button
+from meshpin_app.look.widgets import Choice, Field, column
 from meshpin_app.model.photo_list import CHECKS, OPEN, Filter
 from meshpin_app.model.selection import Selection
 
@@ -34,8 +35,8 @@ class PhotoFilter(QWidget):
         self.assignee = Choice({}, "Photos that are this person's to label")
         self.checking = Choice({"": "Approved or not"} | {f"={name}": name for name in CHECKS}, "Photos by approval")
         self._choices = self.model, self.split, self.scene, self.assignee, self.checking
-        self.more = small_button("filter-outline", "Filter by name, model, split, scene and person", checkable=True)
-        self.doubt_first = small_button("sort-numeric-ascending", "Least confident first", checkable=True)
+        self.more = icon_button("filter-outline", "Filter by name, model, split, scene and person", checkable=True)
+        self.doubt_first = icon_button("sort-numeric-ascending", "Least confident first", checkable=True)
         self._more = QWidget()
         self._more.setLayout(column(self.name, *self._choices, spacing=4))
         self._more.hide()

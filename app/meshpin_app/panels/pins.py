@@ -10,6 +10,7 @@ from meshpin_app.look.rows import Row, RowList
 from meshpin_app.look.widgets import Label, column, row
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.pinning import Pinning
+from meshpin_app.panels import pin_advice
 
 MOST_ROWS = 5
 
@@ -37,7 +38,7 @@ class PinsPanel(QWidget):
         current = self._current()
         self.rows.show_rows([str(n) for n in range(len(pinning.pins))], None if current is None else str(current))
         self.rows.fit_height(0, MOST_ROWS)
-        self.warning.setText(pinning.warning)
+        self.warning.setText(pin_advice.warning(pinning))
         self.warning.setVisible(bool(self.warning.text()))
         self.refit.setVisible(loose := pinning.is_loose)
         self.rival.setVisible(pinning.may_have_rival and not loose)

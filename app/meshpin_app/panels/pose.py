@@ -1,16 +1,15 @@
 """The selected instance's pose in numbers, and its pins."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from meshpin.words import counted
-from meshpin_app.look.theme import set_icon
+from meshpin_app.look.buttons import icon_button
 from meshpin_app.look.widgets import Choice, Field, Label, column, row
+from meshpin_app.look.words import typed_number
 from meshpin_app.model.editor import Editor
 from meshpin_app.model.moves import FURTHEST, NEAREST, Numbers
 from meshpin_app.model.pinning import Pinning
@@ -52,13 +51,11 @@ class PosePanel(QWidget):
             _button("rotate-left", "Quarter turn anticlockwise (E)", partial(posing.turn, 90)),
             _button("swap-horizontal", "Flip back to front (Y)", partial(posing.turn, 180)),
             _button("content-duplicate", "Duplicate (Ctrl+D)", posing.duplicate),
-            spacing=2,
+            spacing=8,
         )
         buttons.setStretch(0, 1)
-        self.pins, self._body, self._none = PinsPanel(editor, pinning), QWidget(), Label("None is selected.", "muted")
-        self._body.setLayout(column(self.pins, grid, buttons, spacing=6))
-        self.setLayout(column(self._body, self._none))
-        self._listed: dict[str, str] = {}
+        self.pins = PinsPanel(editor, pinning)
+        self.setLayout(column(self.pins, grid, buttons, spacing=6))
         self._selection.changed.connect(self._refresh)
         self._refresh()
 
@@ -78,13 +75,7 @@ class PosePanel(QWidget):
 
     def _refresh(self) -> None:
         instance, models, found = self._selection.instance, self._editor.document.models, self._numbers()
-        self._body.setVisible(instance is not None)
-        self._none.setVisible(instance is None)
-        if (names := {model.id: model.name for model in models.values()}) != self._listed:
-            self._listed = names
-            self.model.clear()
-            for model_id, name in names.items():
-                self.model.addItem(name, model_id)
+        self.model.show_labels({model.id: model.name for model in models.values()})
         if instance and instance.model in models:
             self.model.show_value(instance.model)
             self._labels["distance"].setText("Dist. mm" if models[instance.model].millimetres else "Distance")
@@ -97,10 +88,7 @@ class PosePanel(QWidget):
         if not (text and found and held):
             return
         (numbers, factor), (instance, mesh) = found, held
-        try:
-            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-").rstrip("° "))
-        except ValueError:
-            value = math.nan
+        value = typed_number(text)
         side, diameter = max(instance.camera.size), mesh.diameter * factor
         limits = {"across": (-2 * side, 3 * side), "down": (-2 * side, 3 * side), "above": (-90, 90)}
         low, high = (limits | {"distance": (NEAREST * diameter, FURTHEST * diameter)}).get(name, (-360, 360))
@@ -116,9 +104,6 @@ def _shown(name: str, numbers: Numbers, factor: float) -> str:
 
 
 def _button(icon: str, tip: str, run: Callable[[], None]) -> QToolButton:
-    button = QToolButton()
-    button.setToolTip(tip)
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button = icon_button(icon, tip)
     button.clicked.connect(lambda: run())
-    set_icon(button, icon)
     return button

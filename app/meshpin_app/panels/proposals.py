@@ -26,6 +26,7 @@ class ProposalsPanel(QWidget):
         self.background = Background(self)
         self.cards: list[Card] = []
         self._drawn: list[Proposal] = []
+        self._asked: object = None  # the photo and the question that those answer
         self._drawing: Future[list[np.ndarray]] | None = None
         self._pause = QTimer(self, singleShot=True, interval=AFTER_FRAME_MS)
         self._pause.timeout.connect(self._start_drawing)
@@ -56,7 +57,7 @@ class ProposalsPanel(QWidget):
             where = "under the click" if question.is_click else "in the box"
         what = counted(len(names), "model") if len(names) > 1 else "".join(names.values())
         self._subject.setText(f"{what}, {where}" if proposals else "")
-        self._empty.setVisible(not proposals and selection.holder is None)
+        self._empty.setVisible(not proposals and selection.ready and selection.model is not None)
         while len(self.cards) < len(proposals):
             self._add_card(len(self.cards))
         chosen = self._editor.rank_of(instance) if instance else None
@@ -75,12 +76,15 @@ class ProposalsPanel(QWidget):
         self._strip.insertWidget(rank + 1, card)
 
     def _draw(self, proposals: list[Proposal]) -> None:
-        self._drawn = proposals
+        """While a search improves its proposals, their earlier pictures stay, dimmed, until the new ones are drawn."""
+        selection = self._selection
+        asked = selection.photo and selection.photo.id, selection.question
+        self._drawn, self._asked, is_same = proposals, asked, asked == self._asked
         if self._drawing:
             self._drawing.cancel()
         self._drawing = None
         for card in self.cards:
-            card.picture = None
+            card.picture, card.is_stale = card.picture if is_same else None, True
             card.update()
         self._pause.start()
 
@@ -103,7 +107,7 @@ class ProposalsPanel(QWidget):
     def _show(self, drawing: Future[list[np.ndarray]]) -> None:
         if drawing is self._drawing:
             for card, pixels in zip(self.cards, drawing.result(), strict=False):
-                card.picture = pixmap(pixels)
+                card.picture, card.is_stale = pixmap(pixels), False
                 card.update()
 
 
@@ -111,6 +115,7 @@ class Card(QAbstractButton):
     def __init__(self, rank: int) -> None:
         super().__init__(text=str(rank + 1), checkable=True)
         self.picture: QPixmap | None = None
+        self.is_stale = False
         self.chance = self.name = ""
         self.setFixedSize(SIDE, SIDE)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -137,7 +142,9 @@ class Card(QAbstractButton):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.canvas))
             if self.picture:
+                painter.setOpacity(0.5 if self.is_stale else 1)
                 painter.drawPixmap(self.rect(), self.picture)
+                painter.setOpacity(1)
             metrics = self.fontMetrics()
             name = metrics.elidedText(self.name, Qt.TextElideMode.ElideMiddle, SIDE - 10)
             chance_width, name_width = (metrics.horizontalAdvance(text) + 10 for text in (self.chance, name))

@@ -1,4 +1,4 @@
-"""The scores of a refinement as it runs: for each stage, a line for each chain and one for the best so far."""
+"""The scores of a refinement or a search as it runs: a line for each chain, and one for the best so far."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from meshpin.pipeline.events import Sampled
+from meshpin_app.jobs.detection import Detection
 from meshpin_app.jobs.refinement import Refinement
 from meshpin_app.look import theme, words
 from meshpin_app.look.widgets import Label, Line, column, row
@@ -17,17 +18,18 @@ CAPTION = 16
 
 
 class ScorePanel(QWidget):
-    def __init__(self, refinement: Refinement) -> None:
+    def __init__(self, refinement: Refinement, detection: Detection) -> None:
         super().__init__()
-        self._refinement = refinement
+        self._refinement, self._detection = refinement, detection
         self.summary = Line("muted")
-        self.plot = ScorePlot(refinement)
+        self.plot = ScorePlot(refinement, detection)
         layout = column(row(Label("SCORE", "heading"), self.summary), self.plot)
         layout.setStretch(1, 1)
         layout.setContentsMargins(0, 0, 0, 5)
         self.setLayout(layout)
         self.setMinimumWidth(156)
-        refinement.changed.connect(self._refresh)
+        for job in (refinement, detection):
+            job.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         self.summary.setText(self._summary())
@@ -36,6 +38,8 @@ class ScorePanel(QWidget):
     def _summary(self) -> str:
         """In confidence, since the stages' scores do not compare."""
         refinement = self._refinement
+        if self._detection.samples:
+            return "Searching…"
         if not refinement.samples:
             return ""
         before, after = refinement.confidence_before, refinement.samples[-1].best.confidence
@@ -45,16 +49,16 @@ class ScorePanel(QWidget):
 
 
 class ScorePlot(QWidget):
-    def __init__(self, refinement: Refinement) -> None:
+    def __init__(self, refinement: Refinement, detection: Detection) -> None:
         super().__init__()
-        self._refinement = refinement
+        self._refinement, self._detection = refinement, detection
         self.setToolTip(
             "The wide search by Metropolis-Hastings chains, then the snap to edges, each on its own scale.\n"
             "Grey: the poses being tried. Blue: the best so far."
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        samples, colours = self._refinement.samples, theme.current()
+        samples, colours = self._detection.samples or self._refinement.samples, theme.current()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

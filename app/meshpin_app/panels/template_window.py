@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen, QShowEvent
-from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from meshpin.pipeline.events import TemplateSeen
-from meshpin_app.jobs.template_watch import TemplateWatch
+from meshpin_app.jobs.pose_watch import TemplateWatch
 from meshpin_app.look.widgets import Label, column, pixmap
+from meshpin_app.panels.watch_window import AGAINST, FOR, WatchWindow
 
-FOR, AGAINST = (86, 180, 233), (240, 112, 26)  # blue and orange, which colour blindness leaves apart
 DARK = QColor(20, 21, 23)
 FAINTEST = 0.08  # of the strongest weight: less is not drawn
 LEAST_RANGE = 5.0  # of the score map's colours, so that a poor match looks poor
@@ -20,12 +20,9 @@ LEAST_RANGE = 5.0  # of the score map's colours, so that a poor match looks poor
 Draw = Callable[[QPainter, QRectF, TemplateSeen], None]  # in the room there is
 
 
-class TemplateWindow(QDialog):
+class TemplateWindow(WatchWindow[TemplateSeen]):
     def __init__(self, main: QWidget, watch: TemplateWatch) -> None:
-        super().__init__(main)
-        self._watch = watch
-        self.setWindowTitle("Template and score map")
-        self.score, self.verdict = Label(role="lead"), Label(role="muted", wrap=True)
+        super().__init__(main, "Template and score map", watch)
         parts: dict[tuple[str, str], Draw] = {
             ("Positive weights", "Edges that raise the score."): partial(_draw_weights, sign=1),
             ("Negative weights", "Edges that lower it. Blank cells count for nothing."): partial(
@@ -42,29 +39,15 @@ class TemplateWindow(QDialog):
             cell.setStretch(1, 1)
             grid.addLayout(cell, *divmod(index, 2))
             grid.setColumnStretch(index % 2, 1)
-        layout = column(column(self.score, self.verdict, spacing=2), grid, margins=(18, 14), spacing=14)
+        layout = column(self.heading, grid, margins=(18, 14), spacing=14)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.resize(760, 680)
-        watch.changed.connect(self._refresh)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._watch.watch(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._watch.watch(False)
-
-    def _refresh(self) -> None:
-        seen = self._watch.seen
-        self.score.setText(f"Score {seen.shares.sum():.1f}" if seen else self._watch.why_not)
-        self.verdict.setText(_verdict(seen) if seen else "")
-        self.update()
-
-
-def _verdict(seen: TemplateSeen) -> str:
-    here, best = seen.shares.sum(), seen.scores.max()
-    nearby = f"The ringed place scores {best:.1f}." if best > here + 0.05 else "No place nearby scores more."
-    return f"In standard deviations above ordinary photos. {nearby}"
+    def in_words(self, seen: TemplateSeen) -> tuple[str, str]:
+        here, best = seen.shares.sum(), seen.scores.max()
+        nearby = f"The ringed place scores {best:.1f}." if best > here + 0.05 else "No place nearby scores more."
+        return f"Score {here:.1f}", f"In standard deviations above ordinary photos. {nearby}"
 
 
 class _Picture(QWidget):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QUndoStack
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from meshpin_app.look.theme import set_icon
@@ -23,6 +23,16 @@ def action(
     if icon:
         set_icon(made, icon)
     return made
+
+
+def undo_and_redo(parent: QObject, history: QUndoStack) -> tuple[QAction, QAction]:
+    undo = action(parent, "Undo", history.undo, "Ctrl+Z", icon="undo", repeat=True)
+    redo = action(parent, "Redo", history.redo, "Ctrl+Shift+Z", "Ctrl+Y", icon="redo", repeat=True)
+    undo.setEnabled(history.canUndo())
+    redo.setEnabled(history.canRedo())
+    history.canUndoChanged.connect(undo.setEnabled)
+    history.canRedoChanged.connect(redo.setEnabled)
+    return undo, redo
 
 
 def fill(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QToolBar
 
 from meshpin_app.look.theme import icon
-from meshpin_app.shell.action import Menus, action, gap
+from meshpin_app.shell.action import Menus, action, gap, undo_and_redo
 from meshpin_app.shell.fpm_actions import FpmActions
 from meshpin_app.shell.nzwho_actions import NzWhoActions
 from meshpin_app.shell.pose_actions import PoseActions
@@ -26,8 +26,7 @@ class ProjectActions(QToolBar):
         self._space = space
         selection, editor, viewport, history = space.selection, space.editor, space.viewport, space.document.history
         add = partial(action, self)
-        self.undo = add("Undo", history.undo, "Ctrl+Z", icon="undo", repeat=True)
-        self.redo = add("Redo", history.redo, "Ctrl+Shift+Z", "Ctrl+Y", icon="redo", repeat=True)
+        self.undo, self.redo = undo_and_redo(self, history)
         self.move_tool = add("Move", lambda: selection.use_tool("move"), "M", icon="cursor-move")
         self.box_tool = add("Box", lambda: selection.use_tool("box"), "B", icon="selection-drag")
         self.place = add("Place by hand", lambda: editor.place(viewport.view.visible), "H", icon="cube-outline")
@@ -64,6 +63,7 @@ class ProjectActions(QToolBar):
         }
         self.nzwho = NzWhoActions(space, self)
         self.fpm = FpmActions(space, self)
+        self.fpm.method_chosen.connect(self._name_method)
         self.menus["Engine"] += self.fpm.menu + self.nzwho.menu
         self.menus["Engine"] += [self.team.evaluate, None]
         space.addActions([add(f"Proposal {n + 1}", partial(editor.choose, n), str(n + 1)) for n in range(9)])
@@ -82,17 +82,15 @@ class ProjectActions(QToolBar):
         self.addWidget(gap())
         self._add_buttons(reject, accept)
         self.widgetForAction(accept).setObjectName("primary")
-        for signal in (selection.changed, space.engine.changed, history.canUndoChanged, history.canRedoChanged):
+        for signal in (selection.changed, space.engine.changed):
             signal.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
         space = self._space
-        selection, history = space.selection, space.document.history
+        selection = space.selection
         instance, ready = selection.instance, selection.ready
         has_mesh = selection.model is not None and space.assets.mesh(selection.model.id) is not None
-        self.undo.setEnabled(history.canUndo())
-        self.redo.setEnabled(history.canRedo())
         self.move_tool.setChecked(selection.tool == "move")
         self.box_tool.setChecked(selection.tool == "box")
         has_engine = not space.engine.is_off
@@ -107,6 +105,10 @@ class ProjectActions(QToolBar):
         priority = QAction.Priority.LowPriority if self.width() < NARROW else QAction.Priority.NormalPriority
         for each in (self.move_tool, self.box_tool, *self.pose.tools, self.place):
             each.setPriority(priority)
+
+    def _name_method(self, name: str) -> None:
+        self.detect.setIconText(name or "Detect")
+        self.detect.setToolTip(f"Detect with {name} (F)" if name else "Detect (F)")
 
     def _add_buttons(self, *actions: QAction | None, labelled: bool = True) -> None:
         for each in actions:

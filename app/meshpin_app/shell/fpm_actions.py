@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from meshpin.choices import DetectMethod
 from meshpin_app.jobs.fpm_training import Training
-from meshpin_app.jobs.fpm_watch import ScoreWatch
+from meshpin_app.jobs.pose_watch import ScoreWatch
 from meshpin_app.panels.fpm_parts import PartsLegend
 from meshpin_app.panels.fpm_score import ScoreWindow
 from meshpin_app.panels.fpm_training import TrainingWindow
@@ -24,6 +24,8 @@ METHODS: dict[DetectMethod, str] = {
 
 
 class FpmActions(QObject):
+    method_chosen = Signal(str)  # its short name, or none for the usual one
+
     def __init__(self, space: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self._space = space
@@ -42,12 +44,13 @@ class FpmActions(QObject):
         self.parts = action(self, "Show FPM's parts", self._switch_parts)
         self.parts.setCheckable(True)
         self.train = action(self, "Train FPM…", self.training_window.present)
-        self.why = action(self, "Why this score…", partial(_show, self.score_window), "Shift+W")
+        self.why = action(self, "Why this score…", self.score_window.present, "Shift+W")
         self.menu: list[QAction | None] = [methods.menuAction(), self.train, self.parts, self.why, None]
         self.training.learned.connect(self._on_learned)
 
     def _choose(self, method: DetectMethod) -> None:
         self._space.detection.method = method
+        self.method_chosen.emit("" if method == "auto" else METHODS[method].partition(":")[0])
 
     def _switch_parts(self) -> None:
         self._space.document.rest.wait()
@@ -57,8 +60,3 @@ class FpmActions(QObject):
         self.parts.setChecked(self.parts.isChecked() or bool(self.training.results))
         self._switch_parts()
         self.watch.watch(self.score_window.isVisible())
-
-
-def _show(window: QDialog) -> None:
-    window.show()
-    window.raise_()

@@ -12,7 +12,7 @@ from meshpin_app.model.editor import Editor
 from meshpin_app.model.sameness import is_sure
 from meshpin_app.model.survey import Cell, Survey
 from meshpin_app.panels.cells import CellView
-from meshpin_app.shell.action import Menus, action, gap
+from meshpin_app.shell.action import Menus, action, gap, undo_and_redo
 
 SHOWN = {"": "All instances", "awaiting": "Awaiting review", "accepted": "Accepted"}
 HINT = "The worst come first. Select the good ones and press Enter. A double click opens the photo, and G goes back."
@@ -37,8 +37,7 @@ class Grid(QWidget):
         self.view.viewport().setLayout(column(self.empty))
         add, history = partial(action, self), self._document.history
         self.back = add("Back to the photo", lambda: self.set_open(False), "G", "Esc", icon="arrow-left")
-        self.undo = add("Undo", history.undo, "Ctrl+Z", icon="undo", repeat=True)
-        self.redo = add("Redo", history.redo, "Ctrl+Shift+Z", "Ctrl+Y", icon="redo", repeat=True)
+        self.undo, self.redo = undo_and_redo(self, history)
         self.accept = add("Accept selected", lambda: self.survey.accept(self.view.marked), "Return", "Enter")
         self.reject = add("Reject", lambda: self.survey.reject(self.view.marked), "Del", "Backspace", icon="close")
         self.sure = add(
@@ -56,7 +55,6 @@ class Grid(QWidget):
         self.shown.activated.connect(self._show_cells)
         self.survey.changed.connect(self._show_cells)
         self.view.selectionModel().selectionChanged.connect(self._refresh)
-        history.indexChanged.connect(self._refresh)
         self.view.doubleClicked.connect(lambda index: self._open(self.view.cells[index.row()]))
 
     def set_open(self, is_open: bool) -> None:
@@ -100,7 +98,7 @@ class Grid(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        cells, marked, history = self.view.cells, self.view.marked, self._document.history
+        cells, marked = self.view.cells, self.view.marked
         awaiting, ready = sum(cell.instance.awaits_review for cell in cells), not self.survey.busy
         acceptable = sum(cell.instance.awaits_review for cell in marked)
         self.count.setText(
@@ -110,8 +108,6 @@ class Grid(QWidget):
         self.accept.setEnabled(ready and bool(acceptable))
         self.reject.setEnabled(ready and bool(marked))
         self.sure.setEnabled(bool(awaiting))
-        self.undo.setEnabled(history.canUndo())
-        self.redo.setEnabled(history.canRedo())
 
     def _mark_sure(self) -> None:
         instances = (cell.instance for cell in self.view.cells)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from meshpin_app.look.theme import set_icon
 from meshpin_app.model.posing import Posing, in_hand
-from meshpin_app.shell.action import Menus, action
+from meshpin_app.shell.action import Menus, action, fill
 from meshpin_app.shell.workspace import Workspace
 from meshpin_app.viewport.display import Axes, Mode
 
@@ -132,8 +132,5 @@ def _menu_button(actions: list[QAction | None]) -> QToolButton:
     button.setToolTip("How the models are drawn (V)")
     button.setStyleSheet("QToolButton::menu-indicator { width: 0; }")
     set_icon(button, "eye-outline")
-    menu = QMenu(button)
-    for each in actions:
-        menu.addAction(each) if each else menu.addSeparator()
-    button.setMenu(menu)
+    button.setMenu(fill(QMenu(button), actions))
     return button

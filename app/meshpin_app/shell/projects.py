@@ -204,9 +204,11 @@ class Projects(QObject):
     def _on_done(self, outcome: Outcome) -> None:
         if isinstance(outcome, str):
             self.news.emit(outcome)
-        elif isinstance(outcome, Exported) or outcome.notes:
-            title = "Exported" if isinstance(outcome, Exported) else "Imported"
-            dialogs.report(self._window, title, outcome.summary, outcome.notes)
+        elif isinstance(outcome, Exported):
+            folder = outcome.path if outcome.path.is_dir() else outcome.path.parent
+            dialogs.report(self._window, "Exported", outcome.summary, outcome.notes, folder)
+        elif outcome.notes:
+            dialogs.report(self._window, "Imported", outcome.summary, outcome.notes)
         else:
             self.news.emit(outcome.summary)
 

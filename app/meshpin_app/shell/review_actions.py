@@ -42,6 +42,7 @@ class ReviewActions(QObject):
         fill(space.photos.menu, [self.organise, mark_all, None, self.skip, self.remove])
         space.selection.changed.connect(self._refresh)
         space.engine.changed.connect(self._refresh)
+        listed.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -60,10 +61,11 @@ class ReviewActions(QObject):
         self.remove.setEnabled(space.editor.can_remove_photo)
         reviewing = instance is not None and instance.awaits_review
         begun = photo is not None and bool(selection.instances or photo.instances or photo.complete or photo.skipped)
-        self.accept.setEnabled(ready and begun and (reviewing or not space.detection.running_here))
-        self.accept_sure.setEnabled(ready and begun and not space.detection.running_here)
+        all_done = not (selection.awaiting or space.document.rest.is_due or selection.listed.has_open)
+        self.accept.setEnabled(ready and begun and not all_done and (reviewing or not space.detection.is_awaited))
+        self.accept_sure.setEnabled(ready and begun and not space.detection.is_awaited)
         if reviewing or not self.accept.isEnabled():
-            self.accept.setIconText("Accept")
+            self.accept.setIconText("All done" if begun and all_done else "Accept")
         elif selection.awaiting:
             self.accept.setIconText("Next instance")
         else:

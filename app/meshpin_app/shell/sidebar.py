@@ -10,8 +10,9 @@ from meshpin_app.look.widgets import column
 from meshpin_app.model.preferences import Preferences
 
 WIDTH = 300
-WORK_HEIGHT = 420  # that the instances and the pose may claim before the models have all they need
-GIVEN_UP = 70  # the foot of the models, which is the first thing to scroll out of sight
+WORK_HEIGHT = 420  # that the instances and the pose may claim before the models give up their foot
+LEAST_WORK_HEIGHT = 150  # that they keep before any of the 3D view goes too
+GIVEN_UP = 70  # the foot of the models: their settings
 
 
 class Sidebar(QWidget):
@@ -30,7 +31,17 @@ class Sidebar(QWidget):
 
     def arrange(self, top: Section, middle: list[Section], bottom: Section) -> None:
         top.setObjectName("")  # the toolbar's rule is above it
-        self.setLayout(column(_Fitting([top]), _Work(middle), bottom, spacing=0))
+        self._top, self._work, self._bottom = _Fitting([top]), _Work(middle), bottom
+        self.setLayout(column(self._top, self._work, bottom, spacing=0))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and self.layout():
+            self._share_height()
+        return super().event(event)
+
+    def _share_height(self) -> None:
+        work = min(self._work.inside.sizeHint().height(), WORK_HEIGHT)
+        self._top.give_up_foot(self._top.whole_height + work + self._bottom.sizeHint().height() > self.height())
 
     def refresh(self) -> None:
         """Lay out from the inside now. Qt takes a turn for each level, and would draw a frame of squeezed panels."""
@@ -40,6 +51,7 @@ class Sidebar(QWidget):
             while widget and (layout := widget.layout()):
                 layout.activate()
                 widget = widget.parentWidget()
+        self._share_height()
 
 
 class _Scroll(QScrollArea):
@@ -61,7 +73,7 @@ class _Scroll(QScrollArea):
 
 class _Work(_Scroll):
     def sizeHint(self) -> QSize:
-        return QSize(WIDTH, min(self.inside.sizeHint().height(), WORK_HEIGHT))
+        return QSize(WIDTH, min(self.inside.sizeHint().height(), LEAST_WORK_HEIGHT))
 
 
 class _Fitting(_Scroll):
@@ -70,10 +82,23 @@ class _Fitting(_Scroll):
     def __init__(self, sections: list[Section]) -> None:
         super().__init__(sections)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._is_short = False
+
+    @property
+    def whole_height(self) -> int:
+        return self.inside.sizeHint().height()
+
+    def give_up_foot(self, is_short: bool) -> None:
+        if is_short != self._is_short:
+            self._is_short = is_short
+            self.updateGeometry()
 
     def sizeHint(self) -> QSize:
-        return QSize(WIDTH, self.inside.sizeHint().height())
+        return QSize(WIDTH, self._short_height() if self._is_short else self.whole_height)
 
     def minimumSizeHint(self) -> QSize:
-        height = self.sizeHint().height()
-        return QSize(WIDTH, min(height - GIVEN_UP if height > 3 * GIVEN_UP else height, WORK_HEIGHT))
+        return QSize(WIDTH, min(self._short_height(), WORK_HEIGHT))
+
+    def _short_height(self) -> int:
+        height = self.whole_height
+        return height - GIVEN_UP if height > 3 * GIVEN_UP else height

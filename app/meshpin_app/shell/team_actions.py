@@ -14,8 +14,8 @@ from meshpin_app.model import approving
 from meshpin_app.model.preferences import Mode
 from meshpin_app.panels.agreement import AgreementWindow
 from meshpin_app.panels.evaluation import EvaluationWindow
+from meshpin_app.panels.form import TextDialog
 from meshpin_app.panels.report_window import ReportWindow
-from meshpin_app.panels.team_dialogs import TextDialog
 from meshpin_app.shell.action import action
 from meshpin_app.shell.workspace import Workspace
 

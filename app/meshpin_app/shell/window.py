@@ -18,6 +18,7 @@ from meshpin_app.look import theme
 from meshpin_app.look.widgets import column
 from meshpin_app.look.words import with_model_names
 from meshpin_app.model.preferences import Preferences
+from meshpin_app.panels import pin_advice
 from meshpin_app.panels.hints import hint
 from meshpin_app.panels.keys import show_keys
 from meshpin_app.panels.notices import Notices
@@ -234,7 +235,8 @@ class MainWindow(QMainWindow):
 def _advice(space: Workspace) -> str:
     if space.grid.is_open:
         return grid.HINT
-    return space.pinning.advice or hint(space.selection, space.detection, space.refinement, space.lookahead)
+    pinning = pin_advice.advice(space.selection, space.pinning)
+    return pinning or hint(space.selection, space.detection, space.refinement, space.lookahead)
 
 
 def _chore(space: Workspace) -> str:

@@ -14,8 +14,9 @@ from meshpin_app.jobs.focal import FocalSolving
 from meshpin_app.jobs.lookahead import Lookahead
 from meshpin_app.jobs.preparation import Preparation
 from meshpin_app.jobs.refinement import Refinement
+from meshpin_app.look.buttons import icon_button
 from meshpin_app.look.sections import Section
-from meshpin_app.look.widgets import column, row, small_button
+from meshpin_app.look.widgets import column, row
 from meshpin_app.model.assets import Assets
 from meshpin_app.model.background import AFTER_FRAME_MS
 from meshpin_app.model.document import Contents, Document
@@ -38,6 +39,7 @@ from meshpin_app.shell.action import fill
 from meshpin_app.shell.camera_actions import CameraActions
 from meshpin_app.shell.grid import Grid
 from meshpin_app.shell.sidebar import Sidebar
+from meshpin_app.viewport.display import Display
 from meshpin_app.viewport.viewport import Viewport
 
 TALL_SCREEN = 1100  # points: on a lower one the camera starts folded
@@ -68,7 +70,7 @@ class Workspace(QSplitter):
         self.photos = PhotosPanel(self.selection)
         self.viewport = Viewport(self.editor, self.pinning, self.detection, self.refinement)
         self.proposals = ProposalsPanel(self.editor)
-        self.scores = ScorePanel(self.refinement)
+        self.scores = ScorePanel(self.refinement, self.detection)
         self.models = ModelsPanel(self.editor, self.pinning)
         self.instances = InstancesPanel(self.editor)
         self.pose = PosePanel(self.editor, self.pinning)
@@ -76,13 +78,14 @@ class Workspace(QSplitter):
         self.camera_actions = CameraActions(self.editor, self)
         self.grid = Grid(self.editor)
         self.sections: dict[str, Section] = {}
-        self.detection.changed.connect(self.viewport.refresh)
         self.selection.changed.connect(self._read_on)
 
+        self.viewport.show_display(Display.from_text(self.preferences.text("display")))
+        self.viewport.display_changed.connect(lambda: self.preferences.keep("display", self.viewport.display.text))
         for part in (self.photos, self._middle(), self._sidebar()):
             self.addWidget(part)
         self.setStretchFactor(1, 1)
-        self.setSizes([216, 900, 310])
+        self.setSizes([228, 900, 310])
         self.restoreState(self.preferences.layout("columns"))
         self.splitterMoved.connect(lambda: self.preferences.keep("columns", self.saveState()))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click on any panel ends typing, and gives the keys back
@@ -135,7 +138,7 @@ class Workspace(QSplitter):
         return middle
 
     def _sidebar(self) -> QWidget:
-        more = small_button("dots-horizontal", "Calibration files, lens distortion and sharing")
+        more = icon_button("dots-horizontal", "Calibration files, lens distortion and sharing")
         more.setMenu(fill(QMenu(more), self.camera_actions.menu))
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         sidebar, tall = Sidebar(self.preferences), self.screen().availableSize().height() >= TALL_SCREEN

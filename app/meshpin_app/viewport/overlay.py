@@ -72,7 +72,7 @@ class Overlay:
         for trial in trials:
             if mesh := selection.assets.mesh(trial.model):
                 edges = self._trace(trial, mesh, view, known, rough=True).edges
-                lines.append(Lines(edges.segments[edges.is_outline], WHITE, 0.8, 0.8 if trial is best else 0.25))
+                lines.append(Lines(edges.segments[edges.is_outline], WHITE, 0.8, 0.8 if trial is best else 0.4))
         for instance, _ in sorted(self._loaded(), key=lambda pair: pair[0] is selected):
             own, is_selected = traced[instance.id], instance is selected
             seen = np.ones(len(own.edges.depths), bool)

@@ -68,7 +68,7 @@ class Painter:
 
     def _draw_photo(self, photo: Pyramid, view: View, size: tuple[int, int], ratio: float) -> None:
         """Most frames move only what is on top. Without a graphics card, copying is far quicker than sampling."""
-        placing = view.scale, *view.corner, size, theme.current()
+        placing = view.scale, *view.corner, view.fitted, size, theme.current()
         if self._kept is None or self._kept.size() != QSize(*size):
             self._kept = QOpenGLFramebufferObject(*size)
         if photo is self._kept_photo and placing == self._kept_placing:

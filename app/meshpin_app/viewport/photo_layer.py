@@ -10,7 +10,7 @@ from meshpin_app.viewport.quads import Quads
 from meshpin_app.viewport.view import View
 
 TILE = 2046  # with a border of one pixel, it fits the smallest texture limit in use
-SQUARE_PIXELS = 4  # the magnification from which pixels are drawn as squares
+SQUARE_PIXELS = 4  # the magnification from which pixels are drawn as squares, once the user has zoomed
 
 
 def level_for(pyramid: Pyramid, magnification: float) -> int:
@@ -46,5 +46,5 @@ class PhotoLayer:
                 pixels = np.ascontiguousarray(pyramid[level][low[1] : high[1], low[0] : high[0]])
                 self._tiles[level, left, top] = gloo.Texture2D(pixels)
             texture = self._tiles[level, left, top]
-            texture.interpolation = "nearest" if magnification >= SQUARE_PIXELS else "linear"
+            texture.interpolation = "nearest" if magnification >= SQUARE_PIXELS and not view.fitted else "linear"
             self._quads.draw(texture, corners, view, ((corners - view.corner) / texel - low) / (high - low))

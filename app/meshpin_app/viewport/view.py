@@ -39,7 +39,7 @@ class View:
     def closer(self, pixel: np.ndarray, side: float) -> "View":
         """A square view about a pixel, magnified enough to tell pixels apart, but no more than shows a shape."""
         view = View()
-        view.screen, view.photo = np.full(2, side), self.photo
+        view.screen, view.photo, view.fitted = np.full(2, side), self.photo, False
         view.scale = max(min(4 * self.scale, 6), 2 * self.scale, 2)
         view.corner = side / 2 - (pixel + 0.5) * view.scale
         return view

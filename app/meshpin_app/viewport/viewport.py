@@ -78,7 +78,7 @@ class Viewport(QWidget):
         self.setMinimumSize(320, 240)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        for part in (selection, refinement, pinning):
+        for part in (selection, detection, refinement, pinning):
             part.changed.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -154,10 +154,12 @@ class Viewport(QWidget):
             if loupe is None and self._mouse and (aiming or self.display.loupe or (drag and drag.aim is not None)):
                 loupe = self.view.to_photo(self._mouse.point)
             aligning = aiming or bool(drag and drag.aligns and self._dragged)
-            samples = self._refinement.samples
-            trials = samples[-1].chains if self._refinement.running and samples else self._detection.chains
+            samples = self._refinement.samples if self._refinement.running else self._detection.samples
+            trials = samples[-1].chains if samples else ()
             frame = Frame(pyramid, self.display, self._marks, trials, loupe, self._bare, self._blinked, aligning)
-        self.painter.draw(frame, self.view, self.canvas.physical_size, self.devicePixelRatioF())
+        ratio = self.devicePixelRatioF()
+        size = self.size() * ratio  # rounded, as Qt's frame is; vispy's `physical_size` is rounded down
+        self.painter.draw(frame, self.view, (size.width(), size.height()), ratio)
 
     def _marks(self, view: View) -> list[Mark]:
         drag = self._drag if self._dragged else None
