@@ -40,8 +40,10 @@ class Sidebar(QWidget):
         return super().event(event)
 
     def _share_height(self) -> None:
+        """The foot goes whole or not at all, and only when all of its room is needed."""
         work = min(self._work.inside.sizeHint().height(), WORK_HEIGHT)
-        self._top.give_up_foot(self._top.whole_height + work + self._bottom.sizeHint().height() > self.height())
+        lacking = self._top.whole_height + work + self._bottom.sizeHint().height() - self.height()
+        self._top.give_up_foot(lacking >= GIVEN_UP)
 
     def refresh(self) -> None:
         """Lay out from the inside now. Qt takes a turn for each level, and would draw a frame of squeezed panels."""
