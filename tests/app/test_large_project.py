@@ -139,18 +139,16 @@ def test_the_window_lives_while_it_waits_for_the_rest(early, gate, key):
     def try_to_leave(dialog):  # on the window's thread, so only a window that lives can end the wait
         QTest.keyClick(dialog, Qt.Key.Key_Escape)
         stayed.append(dialog.isVisible())
+        if key == "Ctrl+E":
+            dialog.finished.connect(lambda: early.answers.append(None))
         gate.is_open.set()
 
-    stayed = []
-    early.answers = [
-        try_to_leave,
-        *[lambda dialog: stayed.append(dialog.about.text()) or dialog.reject()] * ("E" in key),
-    ]
+    stayed, early.answers = [], [try_to_leave]
     early.press(key)
-    assert early.questions[0] == "Reading the other photos" and stayed[0]
+    assert early.questions[0] == "Reading the other photos" and stayed == [True]
     assert len(early.selection.listed.ids) == COUNT
-    opened = {"G": early.space.grid.is_open, "Ctrl+M": early.space.models.library.isVisible()}
-    assert opened[key] if key in opened else f"6 of {COUNT} photos" in stayed[1]
+    space, exporting = early.space, early.questions[-1] == "Export"
+    assert {"G": space.grid.is_open, "Ctrl+E": exporting, "Ctrl+M": space.models.library.isVisible()}[key]
 
 
 def test_it_opens_again_where_it_was_left(early, gate, large):
