@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import trimesh
+from msgspec.structs import replace
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from meshpin.geometry.pose import angle_between
 from meshpin.geometry.symmetry import Symmetries
+from meshpin.project.second import SecondLabelling
 from meshpin_app.panels.model_canvas import Sphere
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -220,6 +222,17 @@ def test_only_an_unused_model_is_removed_and_undo_puts_it_back_in_its_place(user
     assert list(librarian.saved().items()) == list(before.items())
     assert dialog.name.text() == "crate"
     dialog.close()
+
+
+def test_a_model_with_a_second_label_is_not_removed(user):
+    second = SecondLabelling(user.space.document.project.folder, "y")
+    photo = second.photo(user.selection.photo.id)
+    second.save_photo(replace(photo, instances=tuple(user.selection.instances[:1])), photo)
+    librarian = Librarian(user)
+    QTest.mouseClick(librarian.dialog.remove, LEFT)
+    assert list(librarian.saved()) == ["chair"]
+    assert "second labels" in user.notices
+    librarian.dialog.close()
 
 
 def test_the_last_model_can_be_removed_though_it_has_proposals(user):

@@ -112,6 +112,19 @@ def test_pins_hold_even_against_the_edges(method, offsets):
     assert pixel_error(MESH, found, POSE) < (9 if len(pins) == 1 else 2)
 
 
+def test_pins_keep_a_pose_certain_where_the_photo_shows_no_edges():
+    pins = [Pin(tuple(p), tuple(CAMERA.project(POSE.apply(p)))) for p in MESH.vertices[[0, 7, 9, 21, 31]]]
+    blank, start = (
+        meshpin.Photo(np.full((*CAMERA.size[::-1], 3), 128, np.uint8), CAMERA),
+        Proposal("model", POSE, CAMERA),
+    )
+    loose, held = (
+        meshpin.Engine("cpu").refine(blank, Model(MESH), start, meshpin.RefineOptions("snap"), each).uncertainty
+        for each in ((), pins)
+    )
+    assert held.rotation < 4 and loose.rotation > 10
+
+
 def test_an_object_in_the_corner_of_a_distorted_photo_is_found_and_fitted():
     lens = replace(Camera.centred(480, 360, 400), distortion=(-0.25, 0.05))
     pose = pose_of(MESH, position=(1.45, 1.0, 3.6))

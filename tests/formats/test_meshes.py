@@ -14,7 +14,7 @@ from PIL import Image
 
 import mesh_files
 from mesh_files import AREA, CONVERTED, TRIANGLES, VERTICES, VOLUME, WRITERS, gltf_tree, lines
-from meshpin import MeshpinError, read_mesh
+from meshpin import Mesh, MeshpinError, read_mesh
 from meshpin.formats.mesh import MESH_SUFFIXES, ply_bytes, read_mesh_file
 from meshpin.formats.meshes import parts, text
 from meshpin.formats.meshes.polygons import triangulate
@@ -326,3 +326,13 @@ def test_real_meshes_load_whole_and_at_their_size():
     assert sum(bool(said.mesh.textures) for said in read.values()) == 3
     sizes = {name: round(said.mesh.sides.max() * said.millimetres) for name, said in read.items() if said.millimetres}
     assert sizes == {"featuretype.STEP": 127, "aws_ChairD_01_visual.DAE": 775, "CesiumMilkTruck.glb": 4869}
+
+
+@pytest.mark.parametrize(("away", "kind"), [(0, b"float"), (1e7, b"double")])
+def test_a_written_ply_keeps_the_shape_of_a_mesh_far_from_its_origin(tmp_path, away, kind):
+    ball = trimesh.creation.icosphere(1)
+    mesh = Mesh(ball.vertices + away, ball.faces.astype(np.int32))
+    (path := tmp_path / "ball.ply").write_bytes(ply_bytes(mesh, 1000))
+    assert b"property " + kind + b" x" in path.read_bytes()
+    for read in (read_mesh(path), trimesh.load(path, process=False)):
+        np.testing.assert_allclose(read.vertices[read.faces], mesh.vertices[mesh.faces] * 1000, rtol=0, atol=1e-3)

@@ -16,6 +16,7 @@ from meshpin.geometry.symmetry import Point, Symmetries
 from meshpin.project import ModelRecord
 from meshpin.project.models import Dimension, millimetres_in, scale_from, why_needed, with_scale, without_model
 from meshpin.project.records import Keypoint
+from meshpin.project.second import models_labelled_again
 from meshpin_app.model.commands import Command, EditModel, Place
 from meshpin_app.model.document import Document
 from meshpin_app.model.selection import Selection
@@ -144,7 +145,15 @@ class Library(QObject):
         return why_needed(self.model.id, self.document.all_photos()) if self.model else ""
 
     def remove(self) -> None:
-        if self.model and not self.why_needed:
+        """Second labels are not in memory, so only now are they looked at."""
+        if not self.model or self.why_needed:
+            return
+        try:
+            if self.model.id in models_labelled_again(self.document.project):
+                raise MeshpinError("it has second labels")
+        except MeshpinError as error:
+            self.document.problem.emit(f"{self.model.name} cannot be removed: {error}")
+        else:
             self.document.history.push(RemoveModel(self.document, self.model))
 
     def _keypoints(self) -> list[Keypoint]:

@@ -27,7 +27,7 @@ class PatchNetwork:
 
     def bank(self, model: Model) -> Work[PatchBank]:
         loading = load_patch_bank(model, self.dino, self.device, self.cache)
-        work = telling(loading, lambda done: f"Learning how {model.id} looks ({done:.0%})")
+        work = telling(loading, lambda done: f"Learning the look of {model.id} ({done:.0%})")
         return self._banks.get((model.mesh.digest, model.up, model.views), work)
 
     def levels(self, photo: Photo, click: Box | None) -> Work[list[Patches]]:

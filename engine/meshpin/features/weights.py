@@ -62,7 +62,8 @@ def load_dino(device: Device, folder: Path | None) -> Generator[str, None, Dino]
         return _read(Path(named) / FILE, device)
     download = _download()
     while wait([download.path], 0.1).not_done:
-        yield f"Fetching the patch network ({download.fraction:.0%} of 88 MB)"
+        done = download.fraction  # none at all if it is in the hub's cache
+        yield f"Fetching the patch network ({done:.0%} of 88 MB)" if done else "Looking for the patch network"
     if error := download.path.exception():
         _download.cache_clear()  # so that asking again tries again
         raise NoWeights(

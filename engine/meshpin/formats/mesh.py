@@ -16,6 +16,8 @@ from meshpin.geometry.mesh import Mesh
 
 __all__ = ["COMPANION_SUFFIXES", "MESH_SUFFIXES", "MeshFile", "ply_bytes", "read_mesh", "read_mesh_file"]
 
+FAR = 100  # diameters from the origin, within which single precision is good to a hundred-thousandth of one
+
 READERS: dict[str, Callable[[Path, Companions], Contents]] = {
     ".obj": obj.read,
     ".ply": ply.read,
@@ -91,14 +93,24 @@ def textures_named_in(path: Path) -> list[Path]:
 
 
 def ply_bytes(mesh: Mesh, scale: float = 1.0) -> bytes:
-    """A binary PLY of the mesh times `scale`. Colours and textures are sampled at the vertices."""
-    import trimesh
+    """A binary PLY of the mesh times `scale`. Colours and textures are sampled at the vertices.
 
-    vertices, faces, visual = mesh.vertices * scale, mesh.faces, None
+    Vertices are in single precision, as every reader expects, unless the mesh lies too far from its origin for that.
+    """
+    vertices, faces, colours = mesh.vertices * scale, mesh.faces, {}
     if mesh.colours is not None:  # a vertex is repeated for each material that meets there
         keys = faces.astype(np.int64) << 24 | mesh.colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
         _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
         vertices, faces = vertices[faces.ravel()[firsts]], inverse.reshape(-1, 3)
-        visual = trimesh.visual.ColorVisuals(vertex_colors=mesh.painted_corners().reshape(-1, 3)[firsts])
-    written = trimesh.Trimesh(vertices, faces, visual=visual, process=False)
-    return trimesh.exchange.ply.export_ply(written, vertex_normal=False)
+        colours = dict(zip(("red", "green", "blue"), mesh.painted_corners().reshape(-1, 3)[firsts].T, strict=True))
+    name, kind = ("double", "<f8") if np.abs(mesh.bounds).max() > FAR * mesh.diameter else ("float", "<f4")
+    header = [
+        "ply\nformat binary_little_endian 1.0",
+        f"element vertex {len(vertices)}",
+        *(f"property {name} {axis}" for axis in "xyz"),
+        *(f"property uchar {channel}" for channel in colours),
+        f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n",
+    ]
+    rows = np.rec.fromarrays([*vertices.T.astype(kind), *colours.values()])
+    triangles = np.rec.fromarrays([np.full(len(faces), 3, np.uint8), *faces.T.astype("<i4")])
+    return "\n".join(header).encode() + rows.tobytes() + triangles.tobytes()

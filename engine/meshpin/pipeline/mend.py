@@ -35,6 +35,8 @@ def mend(hunt: Hunt, index: int, start: Proposal, *, widely: bool) -> Iterator[s
     fitting = f"Fitting {model.id}"
 
     def proposal(candidate: Candidate) -> Proposal:
+        if contest.holding:
+            candidate = candidate.pinned(contest.holding.information(candidate.placement))
         return replace(candidate.proposal(model, camera, hold_focal=contest.hold_focal), box=start.box)
 
     if widely:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from meshpin.errors import MeshpinError
 from meshpin.geometry import Camera
-from meshpin.project.records import PhotoRecord, SecondLabels
+from meshpin.project.records import PhotoRecord, SecondLabels, has_poses
 from meshpin.project.sharing import make_folder
-from meshpin.project.store import SECOND, Project, Report, read_second_labels, write_record
+from meshpin.project.store import SECOND, Project, Report, read_second_labels, refuse, write_record
 
 
 class SecondLabelling(Project):
@@ -56,6 +56,13 @@ def second_labels(project: Project, report: Report) -> Iterator[tuple[str, Secon
             yield path.stem, read_second_labels(path)
         except MeshpinError as error:
             report(error)
+
+
+def models_labelled_again(project: Project) -> set[str]:
+    """The ids of those that any second label has a pose of. A damaged file might hold one, so it is an error."""
+    return {
+        each.model for _, labels in second_labels(project, refuse) for each in labels.instances if has_poses([each])
+    }
 
 
 def _before_labelling(camera: Camera) -> Camera:

@@ -21,8 +21,8 @@ from meshpin.project.adding import ModelSettings
 from meshpin.project.changes import has_changed, reread_model, reread_photo
 from meshpin.project.glancing import Glance, glances
 from meshpin.project.models import Dimension, millimetres_in, scale_from, why_needed, with_scale, without_model
-from meshpin.project.records import Keypoint, ModelRecord, PhotoRecord, Split, has_poses
-from meshpin.project.second import second_labels
+from meshpin.project.records import Keypoint, ModelRecord, PhotoRecord, Split
+from meshpin.project.second import models_labelled_again
 from meshpin.project.store import Project, Report, refuse
 from meshpin.words import some
 
@@ -75,10 +75,9 @@ def remove_models(project: Project, names: Sequence[str]) -> int:
     models, photos = project.models(), project.photos()  # a damaged file might hold a pose, so it is an error
     chosen = _named(project, list(models.values()), names, "model")
     kept = {photo.id: photo for photo in photos}
-    seconds = [each for _, labels in second_labels(project, refuse) for each in labels.instances]
+    labelled = models_labelled_again(project)
     for model in chosen:
-        is_labelled = has_poses(each for each in seconds if each.model == model.id)
-        if reason := why_needed(model.id, kept.values()) or ("has second labels" if is_labelled else ""):
+        if reason := why_needed(model.id, kept.values()) or ("has second labels" if model.id in labelled else ""):
             raise MeshpinError(f"{project.folder}: {model.name} cannot be removed, since it {reason}")
         kept |= {photo.id: photo for photo in without_model(model.id, kept.values())}
     for photo in photos:

@@ -55,6 +55,11 @@ class Candidate:
     def through(self, stage: str) -> "Candidate":
         return replace(self, method=with_stage(self.method, stage))
 
+    def pinned(self, information: np.ndarray) -> "Candidate":
+        """As certain as pins with this (7, 7) information make it. They owe nothing to the edges' misfit."""
+        joint = np.linalg.inv(np.linalg.inv(self.widened) + information)
+        return replace(self, covariance=joint / widening(self.side, self.supported) ** 2)
+
     def proposal(self, model: Model, camera: Camera, *, hold_focal: bool) -> Proposal:
         [pose] = self.placement.as_poses(camera, model.mesh)
         fitted = camera if hold_focal else camera.with_focal(self.placement.focals[0])

@@ -34,6 +34,10 @@ class Holding:
     def keeps(self, poses: Placements) -> np.ndarray:
         return (np.linalg.norm(self.problem.errors(poses), axis=-1) <= self.allowed + 0.1).all(-1)
 
+    def information(self, pose: Placements) -> np.ndarray:
+        """(7, 7): what the pins say of one pose, being no better than clicks or than they fit it."""
+        return self.problem.normal_equations(pose, max(self.problem.noise(pose, 7), self.problem.least_noise))[0][0]
+
     def step(self, poses: Placements, taken: np.ndarray, information: np.ndarray, slope: np.ndarray) -> np.ndarray:
         """Solve the normal equations of poses that have `taken` steps, with the pins as slack as still keeps them."""
         slopes, errors = self.problem.linearised(poses.moved(taken))
