@@ -8,7 +8,7 @@ packages=(libgl1 libegl1 libgl1-mesa-dri libglib2.0-0 libdbus-1-3 libfontconfig1
     libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxrender1)
 groups=--no-dev
 if [[ ${1:-} == --tests ]]; then
-    packages+=(xvfb xauth)
+    packages+=(xvfb xauth libwayland-client0 libwayland-cursor0)
     groups=--all-groups
     shift
 fi
