@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_limits
 
 import meshpin
 from meshpin import DetectOptions, MeshpinError, Progress, Project, RefineOptions
@@ -19,7 +20,7 @@ from meshpin.pipeline.batch.tasks import Setup, engine_for
 from meshpin.pipeline.importing import import_bop
 from meshpin.project import StoredProposals
 from meshpin.project.adding import ModelSettings
-from scenes import bop_set
+from scenes import CAMERA, bop_set, box_of, bracket, photograph, pose_of
 
 PHOTOS = 6
 OPTIONS = DetectOptions("nzwho", top=2)
@@ -135,3 +136,13 @@ def test_an_outside_score_outlasts_refinement(project, alone):
 def test_a_worker_of_a_batch_without_the_patch_network_does_without_it_too(dino, tmp_path):
     with_it, without = (engine_for(Setup("cpu", tmp_path, patches)).toolkit for patches in (True, False))
     assert finish(with_it.patch_network()) and list(without.patch_network()) == [] and without.patches is None
+
+
+def test_the_threads_of_blas_change_no_proposal(dino):
+    mesh, found = bracket(), []
+    photo, model = meshpin.Photo(photograph(mesh, [pose_of(mesh)]), CAMERA), meshpin.Model(mesh, views="upright")
+    engine = meshpin.Engine("cpu")
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            found.append(engine.detect(photo, model, box_of(mesh, pose_of(mesh))))
+    assert found[0] == found[1]

@@ -4,7 +4,18 @@ Array code asks `device_of(array).xp` for its functions. Loops over pixels and f
 element, and run with `launch`.
 """
 
-from meshpin.compute.device import CPU, Array, Device, choose_device, cores, device_of, launch, on_one_core, to_host
+from meshpin.compute.device import (
+    CPU,
+    Array,
+    Device,
+    choose_device,
+    cores,
+    device_of,
+    launch,
+    on_one_core,
+    repeatably,
+    to_host,
+)
 from meshpin.compute.kernels import Number, elementwise, keep_max
 
 __all__ = [
@@ -19,5 +30,6 @@ __all__ = [
     "keep_max",
     "launch",
     "on_one_core",
+    "repeatably",
     "to_host",
 ]

@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -150,6 +151,17 @@ def on_one_core() -> Iterator[None]:
             yield
     finally:
         _this_thread.is_alone = before
+
+
+def repeatably(steps: Iterable[T]) -> Iterator[T]:
+    """Take each step with BLAS on one thread. With more it rounds otherwise, and a search makes much of that."""
+    waiting = iter(steps)
+    while True:
+        with _blas().limit(limits=1):
+            taken = list(islice(waiting, 1))
+        if not taken:
+            return
+        yield taken[0]
 
 
 @cache

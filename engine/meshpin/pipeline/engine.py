@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from meshpin.compute import Device, choose_device
+from meshpin.compute import Device, choose_device, repeatably
 from meshpin.formats.photo import Photo
 from meshpin.geometry import Box, Camera, Mesh, Model, Pin, Pose, Proposal
 from meshpin.pipeline import detection, fpm_search, refinement
@@ -92,7 +92,7 @@ class Engine:
         lessons: Lessons | None = None,
     ) -> Iterator[Event]:
         """First proposals for every search, then better ones. A calibrated camera's focal length is always held."""
-        return detection.detecting(self.toolkit, photo, models, searches, options, hold_focal, lessons)
+        return repeatably(detection.detecting(self.toolkit, photo, models, searches, options, hold_focal, lessons))
 
     def refining(
         self,
@@ -106,14 +106,14 @@ class Engine:
         pins: Sequence[Pin] = (),
     ) -> Iterator[Event]:
         """Refine each start in turn, reporting every step. Each keeps the `pins`."""
-        return refinement.refining(self.toolkit, photo, models, starts, options, hold_focal, lessons, pins)
+        return repeatably(refinement.refining(self.toolkit, photo, models, starts, options, hold_focal, lessons, pins))
 
     def preparing(self, models: Sequence[Model], lessons: Lessons) -> Iterator[Event]:
         """Do ahead of time what searches for these models would otherwise wait for."""
         for index, model in enumerate(models):
-            yield from as_events(self.toolkit.prepare(model), index / len(models))
+            yield from as_events(repeatably(self.toolkit.prepare(model)), index / len(models))
         if self.toolkit.patches:
-            yield from as_events(lessons(self.toolkit.patches), 1)
+            yield from as_events(repeatably(lessons(self.toolkit.patches)), 1)
 
     def warm_up(self) -> None:
         """Compile or load the kernels, so that the first real request does not wait for them."""
